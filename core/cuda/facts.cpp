@@ -6,6 +6,7 @@
 #include "core/cuda/backend.hpp"
 #include "core/cuda/frameworks.hpp"
 #include "core/cuda/library_files.hpp"
+#include "core/cuda/variables.hpp"
 
 namespace cudnnspy::cuda {
 namespace {
@@ -136,7 +137,7 @@ void add_static_facts(model::Environment& environment, const Libraries& librarie
         "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF", "TORCH_CUDNN_V8_API_DISABLED",
         "TF_FORCE_GPU_ALLOW_GROWTH", "XLA_PYTHON_CLIENT_PREALLOCATE",
         "XLA_PYTHON_CLIENT_MEM_FRACTION"}) {
-    const char* value = std::getenv(name);
+    const char* value = variable(name);
     if (value == nullptr) continue;
     const bool has_uuid = std::string_view(value).find("GPU-") != std::string_view::npos ||
                           std::string_view(value).find("MIG-") != std::string_view::npos;

@@ -1,4 +1,5 @@
 #include "shim/process/background.hpp"
+#include "core/cuda/variables.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -14,22 +15,25 @@ namespace {
 struct Task {
   bool (*poll)(void*);
   void* argument;
+  cuda::Variables variables;
 };
 
 void* run(void* argument) {
   const std::unique_ptr<Task> task(static_cast<Task*>(argument));
   pthread_setname_np(pthread_self(), "cudnnspy");
+  cuda::read_variables_from(&task->variables);
   for (bool again = true; again;) {
     usleep(100'000);
     unnoticed([&] { again = task->poll(task->argument); });
   }
+  cuda::read_variables_from(nullptr);
   return nullptr;
 }
 
 }  // namespace
 
 bool poll_in_background(bool (*poll)(void*), void* argument) {
-  auto* task = new Task{poll, argument};
+  auto* task = new Task{poll, argument, cuda::copy_variables()};
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

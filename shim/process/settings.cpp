@@ -6,8 +6,8 @@
 #include <atomic>
 #include <charconv>
 #include <csignal>
-#include <cstdlib>
 
+#include "core/cuda/variables.hpp"
 #include "core/model/recording.hpp"
 #include "core/model/signal_name.hpp"
 #include "core/model/text.hpp"
@@ -17,7 +17,7 @@ namespace cudnnspy::process {
 namespace {
 
 std::string text(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = cuda::variable(name);
   return value != nullptr ? value : "";
 }
 
@@ -63,7 +63,24 @@ std::string path_part(const std::optional<std::string>& value) {
   return part;
 }
 
-Settings from_environment(std::string& warnings) {
+// Never destroyed: wrapped calls can come after static destructors. No guarded static either, which
+// a fork could leave locked.
+std::atomic<const Settings*> the_settings;
+
+[[gnu::noinline]] const Settings& read_settings() {
+  std::string warnings;
+  const auto* fresh = new Settings(parse_settings(warnings));
+  if (const Settings* first = nullptr; !the_settings.compare_exchange_strong(first, fresh)) {
+    delete fresh;
+    return *first;
+  }
+  say(warnings);
+  return *fresh;
+}
+
+}  // namespace
+
+Settings parse_settings(std::string& warnings) {
   return {
       .folder = text("CUDNNSPY_DIR"),
       .log = text("CUDNNSPY_LOG") == "0" ? "" : text("CUDNNSPY_LOG"),
@@ -79,23 +96,6 @@ Settings from_environment(std::string& warnings) {
       .print = flag("CUDNNSPY_PRINT", warnings),
   };
 }
-
-// Never destroyed: wrapped calls can come after static destructors. No guarded static either, which
-// a fork could leave locked.
-std::atomic<const Settings*> the_settings;
-
-[[gnu::noinline]] const Settings& read_settings() {
-  std::string warnings;
-  const auto* fresh = new Settings(from_environment(warnings));
-  if (const Settings* first = nullptr; !the_settings.compare_exchange_strong(first, fresh)) {
-    delete fresh;
-    return *first;
-  }
-  say(warnings);
-  return *fresh;
-}
-
-}  // namespace
 
 const Settings& settings() {
   const Settings* known = the_settings.load(std::memory_order_acquire);

@@ -22,6 +22,9 @@ struct Settings {
 
 const Settings& settings();
 
+// From the environment as it is now. Adds a line for each value that it ignores.
+Settings parse_settings(std::string& warnings);
+
 std::optional<std::string> job_id();
 std::optional<std::string> rank();
 

@@ -6,6 +6,7 @@
 
 #include <climits>
 
+#include "core/cuda/variables.hpp"
 #include "core/model/json.hpp"
 #include "core/model/text.hpp"
 #include "core/model/to_value.hpp"
@@ -58,7 +59,7 @@ bool write_recording(const model::Recording& recording, const std::string& path)
 
 std::string publish(const model::Recording& recording) {
   const std::string chosen = chosen_folder();
-  const char* temporary = std::getenv("TMPDIR");
+  const char* temporary = cuda::variable("TMPDIR");
   const std::string fallback = temporary != nullptr && *temporary == '/' ? temporary : "/tmp";
   const std::string name = file_name(recording);
   if (process::settings().print) print_for_log(recording, name);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/cuda/library_files.hpp"
+#include "core/cuda/variables.hpp"
 #include "shim/process/output.hpp"
 #include "shim/report/process_facts.hpp"
 #include "shim/report/replay_file.hpp"
@@ -19,7 +20,7 @@ constexpr uintptr_t kLargeObject = 32 << 20;
 
 // Not from the settings: this also runs in processes that never use CUDA.
 std::string channel_file(const char* name) {
-  const char* folder = std::getenv(channel::kVariable);
+  const char* folder = cuda::variable(channel::kVariable);
   return folder != nullptr && *folder != '\0' ? folder + std::string("/") + name : "";
 }
 

@@ -1,7 +1,7 @@
 """A refusal is written only once it is clear that no retry will work."""
 
 import pytest
-from support.spy import REAL, client, simulated
+from support.spy import REAL, SHIM, client, simulated
 
 SEARCH = """
 cudnn, runtime = Cudnn(), Runtime()
@@ -46,6 +46,28 @@ def test_when_every_candidate_is_refused_one_file_is_written(spy, ending, writte
     assert failure["kind"] == "no-engine"
     assert len({attempt["candidate"] for attempt in failure["attempts"]}) > 5
     assert all("simulated fault" in attempt["reason"] for attempt in failure["attempts"])
+
+
+def test_the_shims_own_thread_reads_a_copy_of_the_environment(spy):
+    """Its getenv could meet the setenv of an application that has only one thread."""
+    source = """
+        #include <dlfcn.h>
+        #include <sys/prctl.h>
+        #include <unistd.h>
+        #include <cstring>
+        extern "C" char* getenv(const char* name) {
+          char thread[16] = {};
+          prctl(PR_GET_NAME, thread);
+          if (strcmp(thread, "cudnnspy") == 0) _exit(77);
+          return reinterpret_cast<char* (*)(const char*)>(dlsym(RTLD_NEXT, "getenv"))(name);
+        }"""
+    preload = f"{SHIM}:{spy.compile('getenv.so', source, '-shared')}"
+    wait = "import glob, time\nwhile not glob.glob('*/cudnnspy-*.json'): time.sleep(0.1)"
+    variables = {"CUDNNSPY_DIR": "rank%r", "RANKS": 8, "RANK": 3, "CUDA_MODULE_LOADING": "LAZY"}
+    run = spy.shim(client(SEARCH + wait), REFUSE_ALL, timeout=60, LD_PRELOAD=preload, **variables)
+    assert run.status == 0
+    assert run.file.parent.name == "rank3"
+    assert "CUDA_MODULE_LOADING" in str(run.recording["environment"]["variables"])
 
 
 def test_it_is_also_written_at_abort(spy):
