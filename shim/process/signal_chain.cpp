@@ -21,9 +21,9 @@ struct Chain {
   SignalWatcher watcher;
   Action replaced[kLayers];
   size_t layers_used;
+  std::atomic<bool> installing;
 };
 Chain chains[kStandardSignals];
-std::atomic<bool> installing;
 
 bool is_fault(int signal, const siginfo_t* info) {
   return info != nullptr && info->si_code > 0 && info->si_code != SI_KERNEL && signal != SIGABRT;
@@ -56,8 +56,8 @@ constexpr Handler kHandlers[kLayers] = {handle<0>, handle<1>, handle<2>, handle<
 }  // namespace
 
 void watch_signal(int signal, SignalWatcher watcher) {
-  if (installing.exchange(true)) return;
   Chain& chain = chains[signal];
+  if (chain.installing.exchange(true)) return;
   Action now{};
   if (chain.layers_used < kLayers && sigaction(signal, nullptr, &now) == 0 &&
       now.sa_handler != SIG_IGN &&
@@ -70,7 +70,7 @@ void watch_signal(int signal, SignalWatcher watcher) {
     now.sa_sigaction = kHandlers[chain.layers_used++];
     sigaction(signal, &now, nullptr);
   }
-  installing = false;
+  chain.installing = false;
 }
 
 }  // namespace cudnnspy::process
