@@ -7,6 +7,7 @@
 
 #include "core/cuda/fatbin.hpp"
 #include "core/cuda/library_files.hpp"
+#include "core/cuda/package_name.hpp"
 #include "core/cuda/raw_file.hpp"
 
 namespace cudnnspy::cuda {
@@ -54,38 +55,13 @@ constexpr KnownFramework kFrameworks[] = {
      {"/libphi_gpu.so", "/libphi.so", "/libpaddle.so", "/paddle/fluid/core_avx.so"}},
 };
 
-// mxnet_cu90 is mxnet and cupy_cuda12x is cupy, but torch_cluster is not torch.
-std::string_view without_cuda_version(std::string_view package) {
-  for (const std::string_view ending : {"_cuda", "_cu"}) {
-    const size_t at = package.rfind(ending);
-    if (at != kNowhere && package.find_first_of("0123456789", at) == at + ending.size()) {
-      return package.substr(0, at);
-    }
-  }
-  return package;
-}
-
-// Whoever builds a wheel chooses what follows the +, and could put a name there.
-std::string_view without_private_label(std::string_view version) {
-  const size_t plus = version.find('+');
-  const bool names_cuda = plus != kNowhere && version.substr(plus).starts_with("+cu") &&
-                          version.find_first_not_of("0123456789", plus + 3) == kNowhere;
-  return names_cuda ? version : version.substr(0, plus);
-}
-
-// Installers leave a PACKAGE-VERSION[-MORE].ENDING for each package. Nothing if they disagree.
+// Nothing if the installers' records disagree.
 MaybeText version_listed_in(const std::string& folder, const KnownFramework& known) {
   std::set<std::string> versions;
   RawFile(folder.c_str()).for_each_name([&](std::string_view name) {
-    if (!name.ends_with(".dist-info") && !name.ends_with(".egg-info") && !name.ends_with(".json")) {
-      return;
-    }
-    name = name.substr(0, name.rfind('.'));
-    const size_t dash = name.find('-');
-    if (dash == kNowhere || dash == 0 || name.find_first_of("0123456789", dash) != dash + 1) return;
-    if (std::ranges::count(known.packages, without_cuda_version(name.substr(0, dash))) == 0) return;
-    name.remove_prefix(dash + 1);
-    versions.emplace(without_private_label(name.substr(0, name.find('-'))));
+    const auto package = package_listed_as(name);
+    if (package && std::ranges::count(known.packages, package->name) > 0)
+      versions.emplace(package->version);
   });
   return versions.size() == 1 ? MaybeText(*versions.begin()) : std::nullopt;
 }

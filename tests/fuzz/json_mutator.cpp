@@ -7,6 +7,7 @@
 
 #include "core/api/api.hpp"
 #include "core/model/json.hpp"
+#include "tests/fuzz/input.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/parse_json.hpp"
 
@@ -120,10 +121,6 @@ class Mutator {
 
   std::minstd_rand random_;
 };
-
-std::string_view text_at(const uint8_t* data, size_t size) {
-  return {reinterpret_cast<const char*>(data), size};
-}
 
 // 0 if there is no result.
 size_t mutate(std::string_view text, std::string_view donor_text, uint8_t* out, size_t most,

@@ -1,41 +1,15 @@
-// The small readers of what is in a process: a library's file and its fatbins, its dynamic section,
-// its path, and CPython's line tables. The last byte of an input picks one.
+// The dynamic section of a loaded library.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cstring>
 #include <map>
+#include <string>
+#include <vector>
 
-#include "core/cuda/fatbin.hpp"
-#include "core/cuda/library_files.hpp"
-#include "shim/report/python_lines.hpp"
+#include "core/cuda/loaded_object.hpp"
+#include "tests/fuzz/input.hpp"
 #include "tests/fuzz/require.hpp"
 
 namespace cudnnspy::fuzz {
 namespace {
-
-uint8_t take_byte(std::string_view& input) {
-  if (input.empty()) return 0;
-  const auto byte = static_cast<uint8_t>(input.back());
-  input.remove_suffix(1);
-  return byte;
-}
-
-cuda::LoadedObject object_of(const char* path, const void* base, const ElfW(Phdr) & header) {
-  return cuda::LoadedObject({reinterpret_cast<ElfW(Addr)>(base), path, &header, 1});
-}
-
-void read_library_file(std::string_view bytes) {
-  static const int file = memfd_create("library", 0);
-  static const std::string path = "/proc/self/fd/" + std::to_string(file);
-  const auto size = static_cast<ssize_t>(bytes.size());
-  require(ftruncate(file, size) == 0 && pwrite(file, bytes.data(), size, 0) == size, "a file");
-  const ElfW(Phdr) header{.p_type = PT_LOAD, .p_memsz = bytes.size()};
-  const auto found = cuda::built_for(object_of(path.c_str(), bytes.data(), header));
-  require(found.has_value() == (bytes.size() >= sizeof(ElfW(Ehdr))), "a whole header is read");
-}
 
 uint32_t gnu_hash(std::string_view name) {
   uint32_t hash = 5381;
@@ -78,8 +52,8 @@ class SymbolTables {
                      entry(DT_VERDEF, &tag),
                      old_style ? entry(DT_HASH, old_hash) : entry(DT_GNU_HASH, hash_.data()),
                      entry(DT_NULL, nullptr)};
-    const auto object = object_of(
-        "", nullptr, {.p_type = PT_DYNAMIC, .p_vaddr = reinterpret_cast<ElfW(Addr)>(dynamic)});
+    const ElfW(Phdr) header{.p_type = PT_DYNAMIC, .p_vaddr = reinterpret_cast<ElfW(Addr)>(dynamic)};
+    const cuda::LoadedObject object({0, "", &header, 1});
     for (size_t i = 1; i < symbols_.size(); ++i) {
       const ElfW(Sym)& symbol = symbols_[i];
       const std::string name = &strings_[symbol.st_name];
@@ -120,29 +94,13 @@ class SymbolTables {
   std::string strings_{"\0tag\0", 5};
 };
 
-void shorten_path(std::string_view rest) {
-  const model::LibraryFile file = cuda::PathShortener().describe("/home/ada/" + std::string(rest));
-  require(file.path.starts_with("<folder 1>"), "a home folder is hidden");
-}
-
-void read_line_table(std::string_view input) {
-  const int minor_version = 9 + take_byte(input) % 3;
-  const int64_t offset = take_byte(input) * 8 - 2;
-  (void)report::python_line(minor_version, input, 1, offset);
-}
-
 }  // namespace
 }  // namespace cudnnspy::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace cudnnspy::fuzz;
-  std::string_view input(reinterpret_cast<const char*>(data), size);
-  switch (const int choice = take_byte(input) % 8) {
-    case 1:
-    case 2: SymbolTables(input).look_up_all(choice == 2); break;
-    case 3: shorten_path(input); break;
-    case 4: read_line_table(input); break;
-    default: read_library_file(input);
-  }
+  std::string_view input = text_at(data, size);
+  const bool old_style = take_byte(input) % 2 != 0;
+  SymbolTables(input).look_up_all(old_style);
   return 0;
 }
