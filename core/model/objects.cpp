@@ -32,7 +32,7 @@ Objects::Objects(std::span<const Call> calls) {
       const auto found = objects_.find(name);
       if (found == objects_.end()) continue;
       Object& object = found->second;
-      if (parameter.role == Role::kFills) {
+      if (parameter.role == Role::kFills && call.succeeded()) {
         object.setters.clear();
         object.filled_by = &call;
       }

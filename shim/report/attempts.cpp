@@ -29,7 +29,7 @@ model::Attempt attempt_of(const track::Record& record, const model::MaybeText& r
 
 // Heuristics that came back empty, or one of their results.
 bool is_from_heuristics(const track::Record& call) {
-  const auto* config = track::find_descriptor(&call, api::CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
+  const auto* config = track::find_descriptor(call, api::CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
   return call.status == 0 ||
          (config != nullptr && track::origin(config)->form == track::Record::Form::kEngineChoice);
 }

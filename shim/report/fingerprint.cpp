@@ -67,8 +67,7 @@ uint64_t object_hash(const Record* history) {
   if (history == nullptr) return 0;
   uint64_t hash = 0;
   for (const Record* record : track::effective_records(history)) {
-    const bool refused = record->form == Record::Form::kCall && record->status != 0;
-    if (!refused) hash = mixed(hash, record_hash(*record));
+    if (!record->was_refused()) hash = mixed(hash, record_hash(*record));
   }
   return hash;
 }
@@ -107,8 +106,7 @@ Stage stage_of(const Record& call) {
 
 uint64_t problem_key(const Record& call) {
   const auto library = reinterpret_cast<uint64_t>(call.library);
-  if (const Record* graph =
-          track::find_descriptor(&call, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)) {
+  if (const Record* graph = track::find_descriptor(call, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)) {
     return mixed(library, object_hash(graph));
   }
   // A sum, since the queries and the call itself take the same descriptors in different orders.

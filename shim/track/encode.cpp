@@ -38,6 +38,16 @@ int64_t dimension_of(Word tensor, size_t index) {
   return dimension(Ref::adopt(find_history(tensor)).get(), index);
 }
 
+size_t leading_objects(const char* array, size_t most) {
+  size_t count = 0;
+  for (Word address = 0; count < most; ++count) {
+    const size_t read =
+        process::safe_read(&address, array + count * sizeof address, sizeof address);
+    if (read < sizeof address || address == 0 || TableEntry(address).history() == nullptr) break;
+  }
+  return count;
+}
+
 Record* creation_of(Word address) {
   const Ref history = Ref::adopt(find_history(address));
   return history ? retain(const_cast<Record*>(creation(history.get()))) : nullptr;

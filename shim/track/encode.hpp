@@ -17,6 +17,9 @@ size_t element_size_at(const Invocation& call, size_t parameter);
 
 int64_t dimension_of(Word tensor, size_t index);
 
+// How many of the first elements are live objects: what follows is not part of the real array.
+size_t leading_objects(const char* array, size_t most);
+
 // A getter overwrites what it fills, so only that object's creation matters. With a reference.
 Record* creation_of(Word address);
 

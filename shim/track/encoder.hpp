@@ -70,7 +70,7 @@ class Encoder {
   using Role = api::Role;
 
   static constexpr int64_t kLongestOutput = 64;  // Outputs only inform.
-  static constexpr int64_t kLongestRefusedAttribute = 4096;
+  static constexpr int64_t kLongestPlausibleAttribute = 4096;
 
   // What is to be copied for one parameter.
   struct Piece {
@@ -107,7 +107,7 @@ class Encoder {
         if (sets_constant(type)) [[unlikely]] {
           return one_element(api::from_word<const char*>(element<Word>(pointer, 0).value_or(0)), 0);
         }
-        if (status_ != 0 && piece.element_size > 1) limit = kLongestRefusedAttribute;
+        if (status_ != 0 && piece.element_size > 1) limit = kLongestPlausibleAttribute;
         break;
       case Role::kOutput:
       case Role::kAttributeResult:
@@ -122,7 +122,13 @@ class Encoder {
       wanted = std::min(wanted, returned_count(call_, parameter));
     }
     piece.count = std::max<int64_t>(wanted, 0);
-    if (wanted > limit) [[unlikely]] {
+    const bool attribute =
+        parameter.role == Role::kAttribute || parameter.role == Role::kAttributeResult;
+    if (attribute && piece.links && wanted > kLongestPlausibleAttribute) [[unlikely]] {
+      // cuDNN may go through the elements until it refuses one, whatever the count.
+      piece.count = leading_objects(pointer, std::min<size_t>(wanted, parameter.limit));
+      if (piece.count < static_cast<size_t>(wanted)) piece.state = Span::kCutShort;
+    } else if (wanted > limit) [[unlikely]] {
       piece.state = Span::kCutShort;
       // Such a count is the mistake, and what lies beyond the real array is none of our business.
       piece.count = parameter.role == Role::kOutput || is_filled(parameter) ? limit : 0;

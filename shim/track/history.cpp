@@ -26,19 +26,12 @@ std::optional<int64_t> slot_of(const Record& setter) {
 }
 
 Record* copy_after(Record* previous, const Record& original, Pool& pool) {
-  Record* copy = pool.allocate(original.size, original.link_count);
+  Record* copy = copy_of(original, pool);
   if (copy == nullptr) return nullptr;
-  std::memcpy(copy->links(), original.links(), original.size - sizeof(Record));
-  for (uint32_t i = 0; i < copy->link_count; ++i) retain(copy->links()[i].history);
-  copy->status = original.status;
-  copy->function = original.function;
-  copy->library = original.library;
   copy->previous = previous;
   copy->address = original.address;
-  copy->height = original.height;
   copy->kind = original.kind;
   copy->data_type = original.data_type;
-  copy->has_by_value_tensor = original.has_by_value_tensor;
   return copy;
 }
 
@@ -63,7 +56,49 @@ void collect_effective(const Record* history, SmallVector<const Record*>& kept) 
   std::reverse(kept.begin(), kept.end());
 }
 
+const Record* within(const Record* history, int32_t kind);
+
+const Record* among_links(const Record& record, int32_t kind) {
+  for (const Link& link : std::span(record.links(), record.link_count)) {
+    if (const Record* found = within(link.history, kind)) return found;
+  }
+  return nullptr;
+}
+
+// Refused calls can name each other's objects without end, and a walk through those would double
+// with each one.
+const Record* within(const Record* history, int32_t kind) {
+  if (history == nullptr || history->kind == kind) return history;
+  for (; history != nullptr; history = history->previous) {
+    if (history->was_refused()) continue;
+    if (const Record* found = among_links(*history, kind)) return found;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+Record* copy_of(const Record& call, Pool& pool) {
+  Record* copy = pool.allocate(call.size, call.link_count);
+  if (copy == nullptr) return nullptr;
+  std::memcpy(copy->links(), call.links(), call.size - sizeof(Record));
+  for (uint32_t i = 0; i < copy->link_count; ++i) retain(copy->links()[i].history);
+  copy->status = call.status;
+  copy->function = call.function;
+  copy->library = call.library;
+  copy->height = call.height;
+  copy->has_by_value_tensor = call.has_by_value_tensor;
+  return copy;
+}
+
+bool is_own_object(const Record& change, size_t parameter) {
+  const api::Function& function = *change.function;
+  if (function.subject != api::kNoParameter) return parameter == function.subject;
+  const api::Role role = function.parameters[parameter].role;
+  if (change.address == 0 || (role != api::Role::kFills && role != api::Role::kReads)) return false;
+  const auto links = change.links_of(parameter);
+  return !links.empty() && links[0].address == change.address && links[0].history == nullptr;
+}
 
 const Record* origin(const Record* history) {
   while (history->previous != nullptr) history = history->previous;
@@ -140,14 +175,10 @@ Word stream_of(const Record& call) {
   return 0;
 }
 
-const Record* find_descriptor(const Record* record, int32_t kind) {
-  if (record == nullptr || record->kind == kind) return record;
-  for (; record != nullptr; record = record->previous) {
-    for (uint32_t i = 0; i < record->link_count; ++i) {
-      if (const Record* found = find_descriptor(record->links()[i].history, kind)) return found;
-    }
-  }
-  return nullptr;
+const Record* find_descriptor(const Record& call, int32_t kind) {
+  if (call.kind == kind) return &call;
+  const Record* found = among_links(call, kind);
+  return found != nullptr ? found : within(call.previous, kind);
 }
 
 }  // namespace cudnnspy::track

@@ -10,6 +10,13 @@ namespace cudnnspy::track {
 // A history grows by this many records, or doubles, between compactions.
 inline constexpr uint16_t kCompactionInterval = 32;
 
+// With one reference, and not yet part of any history. Null if there is no memory.
+Record* copy_of(const Record& call, Pool& pool);
+
+// Whether the parameter names the object that the call is in the history of: a setter's subject, or
+// what a failed getter was to fill. The latter's links to that object have no history.
+bool is_own_object(const Record& change, size_t parameter);
+
 // The oldest record: the object's creation, or what last filled it.
 const Record* origin(const Record* history);
 // The call that created the object, even if it has been filled since. Null if that was lost.
@@ -31,7 +38,7 @@ int64_t dimension(const Record* history, size_t index);
 // The stream that a call works on: its own argument, or else its handle's.
 Word stream_of(const Record& call);
 
-// The nearest backend descriptor of this kind that the record is or refers to.
-const Record* find_descriptor(const Record* record, int32_t kind);
+// The nearest backend descriptor of this kind that the call's subject is or that it refers to.
+const Record* find_descriptor(const Record& call, int32_t kind);
 
 }  // namespace cudnnspy::track

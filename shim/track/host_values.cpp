@@ -26,6 +26,7 @@ void for_each_by_value_tensor(const Record* record, Visit& visit) {
   if (record == nullptr || !record->has_by_value_tensor) return;
   if (record->kind == CUDNN_BACKEND_TENSOR_DESCRIPTOR) return visit(*record);
   for (; record != nullptr; record = record->previous) {
+    if (record->was_refused()) continue;
     for (uint32_t i = 0; i < record->link_count; ++i) {
       for_each_by_value_tensor(record->links()[i].history, visit);
     }

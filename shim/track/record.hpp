@@ -92,6 +92,7 @@ struct Record {
     return elements<HostValue>(function->parameters.size());
   }
   [[nodiscard]] bool is(api::Fn id) const { return form == Form::kCall && function->id == id; }
+  [[nodiscard]] bool was_refused() const { return form == Form::kCall && status != 0; }
 
   // Takes over a reference to what it names.
   void set_link(size_t index, Record* history, Word object);

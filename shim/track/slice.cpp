@@ -63,7 +63,7 @@ void Slice::emit(const Record& call, const Value& subject) {
   emitted_.insert(&call);
   model::Call result{call.function, {}, status_text(call)};
   for (size_t i = 0; i < call.function->parameters.size(); ++i) {
-    result.args.push_back(i == call.function->subject ? subject : argument(call, i));
+    result.args.push_back(is_own_object(call, i) ? subject : argument(call, i));
   }
   if (!call.function->subject_is(Role::kCreates)) work_.emplace_back(calls_.size(), &call);
   calls_.push_back(std::move(result));
@@ -133,7 +133,8 @@ Value Slice::object(const Link& link, api::Type type) {
   const std::vector<const Record*> records = effective_records(history);
   for (const Record* setter : std::span(records).subspan(live ? records.size() : 1)) {
     for (size_t i = 0; setter->link_count > 0 && i < setter->function->parameters.size(); ++i) {
-      if (i != setter->function->subject) argument(*setter, i);
+      const bool blank = setter->function->parameters[i].role == Role::kFills;
+      if (!blank && !is_own_object(*setter, i)) argument(*setter, i);
     }
   }
   Value name;

@@ -1,8 +1,41 @@
 #include "shim/track/tracker.hpp"
 
 #include "core/cuda/driver.hpp"
+#include "shim/track/slice.hpp"
 
 namespace cudnnspy::track {
+namespace {
+
+// A history that misses a change would be a lie.
+void forget(Word address) {
+  Record* history = TableEntry(address).exchange(nullptr);
+  release(history);
+}
+
+void add_failed_fill(const Record& getter, Word address, api::Type type, Pool& pool) {
+  Record* change = copy_of(getter, pool);
+  if (change == nullptr) return forget(address);
+  change->address = address;
+  change->height = 0;
+  for (size_t i = 0; i < getter.function->parameters.size(); ++i) {
+    const api::Parameter& parameter = getter.function->parameters[i];
+    if (!holds_links(parameter, parameter.type) || getter.span(i).count == 0) continue;
+    const size_t at = getter.span(i).offset;
+    Link link = change->links()[at];
+    if (link.address == address && parameter.type.index == type.index) {
+      release(std::exchange(link.history, nullptr), &pool);
+    }
+    change->set_link(at, link.history, link.address);
+  }
+  {
+    TableEntry entry(address);
+    if (entry.history() != nullptr) follow(*change, entry.exchange(retain(change)));
+  }
+  if (change->previous != nullptr && change->until_compaction == 0) compact(*change, pool);
+  release(change, &pool);
+}
+
+}  // namespace
 
 Ref record_in_flight(const Invocation& call, ThreadState& thread) {
   Record* record = encode(call, thread.pool);
@@ -14,13 +47,23 @@ Ref record_in_flight(const Invocation& call, ThreadState& thread) {
   return Ref::adopt(record);
 }
 
-// A history that misses a change would be a lie.
-void forget_subject(const Invocation& call) {
-  if (call.function.subject_is(api::Role::kSets)) {
-    Record* history = TableEntry(call.words[call.function.subject]).exchange(nullptr);
-    release(history);
+void forget_changed(const Invocation& call) {
+  for (size_t i = 0; i < call.function.parameters.size(); ++i) {
+    const api::Role role = call.function.parameters[i].role;
+    if (role == api::Role::kSets || role == api::Role::kFills) forget(call.words[i]);
   }
   release(call.destroyed);
+}
+
+void note_failed_fills(const Record& getter, Pool& pool) {
+  for (size_t i = 0; i < getter.function->parameters.size(); ++i) {
+    const api::Parameter& parameter = getter.function->parameters[i];
+    if (parameter.role != api::Role::kFills) continue;
+    for (const Link& link : getter.links_of(i)) {
+      if (is_object_of(link.history, parameter.type))
+        add_failed_fill(getter, link.address, parameter.type, pool);
+    }
+  }
 }
 
 void compact(Record& history, Pool& pool) {

@@ -14,7 +14,9 @@ namespace cudnnspy::track {
 Ref record_in_flight(const Invocation& call, ThreadState& thread);
 
 // The rarer steps of a Tracker.
-void forget_subject(const Invocation& call);
+void forget_changed(const Invocation& call);
+// A getter that fails has often written part of what it fills, so it counts as a refused setter.
+void note_failed_fills(const Record& getter, Pool& pool);
 void compact(Record& history, Pool& pool);
 int32_t current_device();
 
@@ -50,7 +52,7 @@ class Tracker {
     }
     Record* record = encoder.encode(thread_.pool);
     if (record == nullptr) {
-      forget_subject(call);
+      forget_changed(call);
       return nullptr;
     }
     // Queries would flood the recent calls, and those must not depend on whether there is a log.
@@ -66,8 +68,11 @@ class Tracker {
     } else if (function.subject_is(Role::kDestroys)) {
       destroy(*record, call.words[function.subject], call.destroyed, succeeded);
     }
-    if (succeeded && function.has(api::Function::kLeavesTraces)) {
+    if (!function.has(api::Function::kLeavesTraces)) return record;
+    if (succeeded) {
       leave_traces(call, *record, thread_.pool);
+    } else {
+      note_failed_fills(*record, thread_.pool);
     }
     return record;
   }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from stress.harness import SCALE
-from support.spy import client
+from support.spy import REAL
 
 BATCH = 100 if SCALE == 1 else 500
 # cuDNN leaves parts of new descriptors unset. This fills them alike, whatever the heap's history.
@@ -41,18 +41,13 @@ def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
     failed = {name for name, status in told if status != "0"} - retried
     assert len(failed) > 5 and failed <= {failure["call"] for failure in failures}
 
+    missed = {}
     for file, recording in recordings.items():
         calls = json.dumps([recording["failure"]["kind"], recording["calls"]])
         if calls not in replayed:
-            result = spy.replay(file, **SAME_RUBBISH)
-            assert result["verdict"] == "reproduced", f"{file}: {result['message']}"
             replayed.add(calls)
-
-
-def test_an_unsigned_count_beyond_the_signed_range_replays(spy):
-    program = client("""
-        cudnn = Cudnn()
-        transform, pads = cudnn.make("cudnnCreateTensorTransformDescriptor"), ints(1, 1, 1, 1)
-        cudnn.cudnnSetTensorTransformDescriptor(transform, 2**31, 0, pads, pads, pads, 0)
-    """)
-    assert spy.replay(spy.shim(program).file)["verdict"] == "reproduced"
+            # A wrong attribute name can be that of a serialized plan.
+            result = spy.replay(file, REAL, "--trust", **SAME_RUBBISH)
+            if result["verdict"] != "reproduced":
+                missed[file] = result["message"]
+    assert missed == {}

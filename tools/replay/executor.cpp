@@ -9,6 +9,7 @@
 #include "core/model/arrays.hpp"
 #include "core/model/elements.hpp"
 #include "core/model/text.hpp"
+#include "tools/replay/obstacles.hpp"
 #include "tools/replay/outcome.hpp"
 
 namespace cudnnspy::replay {
@@ -108,10 +109,18 @@ Word Executor::array(const Call& call, size_t index, api::VersionId version) {
   char* bytes = may_have_been_overrun(call, index, given)
                     ? before_unreadable_memory(elements.size() * type.size())
                     : storage(std::max(elements.size(), needed) * type.size());
+  const bool opaque = is_opaque_pointer(call, index);
+  const auto is_missing = [&](const Value& element) {
+    if (type.element != Element::kObject) return opaque && !element.is_null();
+    return !element.is_null() && !find_object(element);
+  };
   for (size_t i = 0; i < elements.size(); ++i) {
     const Value& element = elements[i];
     Word pointer = 0;
-    if (type.element == Element::kObject) {
+    if (takes_stand_ins(call, index) && is_missing(element)) {
+      if (stand_in_ == 0) stand_in_ = unreadable_address();
+      pointer = stand_in_;
+    } else if (type.element == Element::kObject) {
       pointer = object(element, type);
     } else if (model::sets_constant(call)) {
       const auto tensor = model::tensor_of(objects_.find(call.args.front()), objects_);

@@ -46,6 +46,7 @@ class Executor {
   std::map<std::string, api::Word> addresses_;
   std::deque<std::vector<api::Word>> storage_;  // Kept: a library may hold on to a pointer.
   uint64_t stored_bytes_ = 0;
+  api::Word stand_in_ = 0;
 };
 
 }  // namespace cudnnspy::replay

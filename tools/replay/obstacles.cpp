@@ -6,7 +6,6 @@
 
 #include "core/model/arrays.hpp"
 #include "core/model/text.hpp"
-#include "tools/replay/outcome.hpp"
 
 namespace cudnnspy::replay {
 namespace {
@@ -14,17 +13,6 @@ namespace {
 using api::Role;
 using model::Call;
 using model::Value;
-
-bool is_opaque_pointer(const Call& call, size_t index) {
-  const Role role = call.function->parameters[index].role;
-  if (role == Role::kAddress) return !call.args[index].is_null();
-  if (role != Role::kAttribute || call.type_of(index).element != api::Element::kAddress ||
-      call.sets_attribute(api::Enumerator::kBuffers) || model::sets_constant(call)) {
-    return false;
-  }
-  const Value::List elements = model::array_of(call.args[index], call.type_of(index)).elements;
-  return std::any_of(elements.begin(), elements.end(), [](const Value& e) { return !e.is_null(); });
-}
 
 using Unseen = std::map<std::string_view, const model::UnseenObject*>;
 
@@ -34,9 +22,9 @@ Unseen unseen_in(const model::Recording& recording) {
   return by_name;
 }
 
-void refuse_call(const Call& call, const Unseen& all_unseen, bool trust) {
+void refuse_call(const Call& call, const Unseen& all_unseen, const Options& options) {
   const char* name = call.function->name;
-  if (!trust && call.sets_attribute(api::Enumerator::kCode)) {
+  if (!options.trust && call.sets_attribute(api::Enumerator::kCode)) {
     throw CannotRun(
         "the file holds a serialized plan or kernel cache, which can carry GPU code: "
         "add --trust if you trust its author");
@@ -57,6 +45,7 @@ void refuse_call(const Call& call, const Unseen& all_unseen, bool trust) {
         fmt::format("{} reported an error from work that the file does not hold", name));
   }
   for (size_t i = 0; i < call.args.size(); ++i) {
+    if (options.stand_ins && takes_stand_ins(call, i)) continue;
     const api::Type type = call.type_of(i);
     if (is_opaque_pointer(call, i)) {
       throw CannotRun(fmt::format("the {} of {} points to memory that the file does not hold",
@@ -79,11 +68,43 @@ void refuse_call(const Call& call, const Unseen& all_unseen, bool trust) {
 
 }  // namespace
 
-void refuse_if_unreplayable(const Call& call, const model::Recording& recording, bool trust) {
-  refuse_call(call, unseen_in(recording), trust);
+bool is_opaque_pointer(const Call& call, size_t index) {
+  const Role role = call.function->parameters[index].role;
+  if (role == Role::kAddress) return !call.args[index].is_null();
+  if (role != Role::kAttribute || call.type_of(index).element != api::Element::kAddress ||
+      call.sets_attribute(api::Enumerator::kBuffers) || model::sets_constant(call)) {
+    return false;
+  }
+  const Value::List elements = model::array_of(call.args[index], call.type_of(index)).elements;
+  return std::any_of(elements.begin(), elements.end(), [](const Value& e) { return !e.is_null(); });
 }
 
-void refuse_if_unreplayable(const model::Recording& recording, bool trust) {
+bool takes_stand_ins(const Call& call, size_t index) {
+  const Role role = call.function->parameters[index].role;
+  if (call.status.empty()) return false;
+  return role == Role::kAttributeResult || (role == Role::kAttribute && !call.succeeded());
+}
+
+bool needs_stand_ins(const model::Recording& recording) {
+  const Unseen unseen = unseen_in(recording);
+  bool needed = false;
+  for (const Call& call : recording.calls) {
+    for (size_t i = 0; i < call.args.size(); ++i) {
+      if (!takes_stand_ins(call, i)) continue;
+      needed |= is_opaque_pointer(call, i);
+      model::for_each_element(
+          call.args[i], [&](const Value& element) { needed |= unseen.contains(element.text()); });
+    }
+  }
+  return needed;
+}
+
+void refuse_if_unreplayable(const Call& call, const model::Recording& recording,
+                            const Options& options) {
+  refuse_call(call, unseen_in(recording), options);
+}
+
+void refuse_if_unreplayable(const model::Recording& recording, const Options& options) {
   if (recording.calls.empty()) throw CannotRun("the file holds only an environment, and no call");
   const Unseen unseen = unseen_in(recording);
   const bool has_suspects =
@@ -91,7 +112,7 @@ void refuse_if_unreplayable(const model::Recording& recording, bool trust) {
                   [](const model::Suspect& suspect) { return suspect.in_calls; });
   for (const Call& call :
        std::span(recording.calls).first(recording.calls.size() - (has_suspects ? 1 : 0))) {
-    refuse_call(call, unseen, trust);
+    refuse_call(call, unseen, options);
   }
 }
 

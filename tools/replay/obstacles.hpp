@@ -2,12 +2,23 @@
 #pragma once
 
 #include "core/model/recording.hpp"
+#include "tools/replay/outcome.hpp"
 
 namespace cudnnspy::replay {
 
 // Both throw CannotRun. The first leaves the last call for later if earlier launches are in the
 // file, since one of those may meet the fault.
-void refuse_if_unreplayable(const model::Recording& recording, bool trust);
-void refuse_if_unreplayable(const model::Call& call, const model::Recording& recording, bool trust);
+void refuse_if_unreplayable(const model::Recording& recording, const Options& options);
+void refuse_if_unreplayable(const model::Call& call, const model::Recording& recording,
+                            const Options& options);
+
+// Whether the argument points to memory that the file does not hold.
+bool is_opaque_pointer(const model::Call& call, size_t index);
+
+// Given a wrong type or count, an attribute's elements read as objects or pointers that never were.
+// cuDNN refuses most such calls without following them, and a getter fills only as many as it has.
+// With Options::stand_ins each is passed as an unreadable address, which shows whether that is so.
+bool takes_stand_ins(const model::Call& call, size_t index);
+bool needs_stand_ins(const model::Recording& recording);
 
 }  // namespace cudnnspy::replay

@@ -12,6 +12,7 @@
 #include "tools/replay/engines.hpp"
 #include "tools/replay/gpu.hpp"
 #include "tools/replay/isolate.hpp"
+#include "tools/replay/obstacles.hpp"
 #include "tools/replay/session.hpp"
 
 namespace cudnnspy::replay {
@@ -19,6 +20,11 @@ namespace {
 
 using model::Recording;
 using model::Value;
+
+// Which of the two a wild address raises depends on what happens to be mapped there.
+bool is_bad_address(const model::MaybeText& signal) {
+  return signal == "SIGSEGV" || signal == "SIGBUS";
+}
 
 void judge_sudden_end(Outcome& outcome, std::optional<uint64_t> place, const Ending& ending,
                       const Recording& recording) {
@@ -32,12 +38,19 @@ void judge_sudden_end(Outcome& outcome, std::optional<uint64_t> place, const End
     outcome.call_index = place;
   }
   const bool crashed = recording.failure.kind == model::kind::kCrash;
-  const bool same_way = crashed ? ending.signal && ending.signal == recording.failure.signal
-                                : ending.timed_out && recording.calls.back().status.empty();
+  const bool other_signal = is_bad_address(ending.signal) &&
+                            is_bad_address(recording.failure.signal) &&
+                            ending.signal != recording.failure.signal;
+  const bool same_way =
+      crashed ? other_signal || (ending.signal && ending.signal == recording.failure.signal)
+              : ending.timed_out && recording.calls.back().status.empty();
   const bool same = same_way && *place + 1 == recording.calls.size();
   outcome.verdict = same ? verdict::kReproduced : verdict::kDifferent;
   outcome.message = fmt::format("{} {}{}", outcome.call.value_or("asking for engines again"),
-                                ending.how, same ? ", as recorded" : "");
+                                ending.how, same && !other_signal ? ", as recorded" : "");
+  if (same && other_signal)
+    outcome.message +=
+        fmt::format("; when recorded, its bad address gave {}", *recording.failure.signal);
 }
 
 // The child sends the place of each call as it starts, and the outcome so far.
@@ -152,9 +165,7 @@ void continue_on_profile(Replayed& replayed, const Options& options) {
   }
 }
 
-}  // namespace
-
-Replayed replay(const Recording& recording, const Options& options) {
+Replayed replay_here_or_on_profile(const Recording& recording, const Options& options) {
   try {
     Replayed replayed = replay_with_any_engine(recording, options);
     const model::Environment& here = replayed.outcome.environment;
@@ -164,6 +175,22 @@ Replayed replay(const Recording& recording, const Options& options) {
   } catch (const CannotRun& lack) {
     return {{verdict::kCannotRun, lack.what()}, recording};
   }
+}
+
+}  // namespace
+
+Replayed replay(const Recording& recording, const Options& options) {
+  Replayed exact = replay_here_or_on_profile(recording, options);
+  if (!exact.outcome.is(verdict::kCannotRun) || !needs_stand_ins(recording)) return exact;
+  Options lenient = options;
+  lenient.stand_ins = true;
+  Replayed again = replay_here_or_on_profile(recording, lenient);
+  // Any other result may be the stand-ins' doing.
+  if (!again.outcome.is(verdict::kReproduced)) return exact;
+  again.outcome.notes.emplace_back(
+      "an attribute's elements include objects or pointers that the file does not hold, so an "
+      "unreadable address stood in for each");
+  return again;
 }
 
 // A launch repeats within its process, which is far quicker. Anything else gets a new one.

@@ -49,7 +49,7 @@ model::MaybeText Rig::cudnn_file() const {
 }
 
 bool Rig::admit(const model::Recording& recording, const Options& options) const {
-  refuse_if_unreplayable(recording, options.trust);
+  refuse_if_unreplayable(recording, options);
   const auto is_cudnn = [](const model::Call& call) {
     return call.function->family == Family::kCudnn;
   };

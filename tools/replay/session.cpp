@@ -89,7 +89,7 @@ class Session {
   }
 
   Result make(const Call& call, bool last) {
-    if (last) refuse_if_unreplayable(call, recording_, options_.trust);
+    if (last) refuse_if_unreplayable(call, recording_, options_);
     if (call.function->family == Family::kCudart && !rig_.cudart) {
       throw CannotRun("no CUDA runtime (libcudart) was found");
     }

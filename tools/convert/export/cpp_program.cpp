@@ -306,7 +306,7 @@ class Program {
   void add_last(const Call& call) {
     const char* name = call.function->name;
     try {
-      replay::refuse_if_unreplayable(call, recording_, trust_);
+      replay::refuse_if_unreplayable(call, recording_, {.trust = trust_});
     } catch (const CannotRun& obstacle) {
       // One of the earlier launches may still meet the fault.
       notes_.push_back(std::string("the last call: ") + obstacle.what());
@@ -370,7 +370,7 @@ class Program {
 }  // namespace
 
 Export to_cpp(const model::Recording& recording, bool trust) {
-  replay::refuse_if_unreplayable(recording, trust);
+  replay::refuse_if_unreplayable(recording, {.trust = trust});
   return Program(recording, trust).write();
 }
 
