@@ -1,5 +1,7 @@
 #include "core/model/arrays.hpp"
 
+#include "core/model/tensor.hpp"
+
 namespace cudnnspy::model {
 
 Array array_of(const Value& argument, api::Type type) {
@@ -23,6 +25,13 @@ std::optional<uint64_t> stated_length(const Call& call, api::Length rule) {
   if (rule.kind != api::Length::kParameter) return {};
   return std::max<uint64_t>(call.args[rule.parameter].unsigned_integer().value_or(0), rule.number) -
          rule.number;
+}
+
+uint64_t dimension_length(const Call& call, api::Length rule, const Objects& objects) {
+  const auto tensor = tensor_of(objects.find(call.args[rule.parameter]), objects);
+  return tensor && rule.number < tensor->dims.size()
+             ? std::max<int64_t>(tensor->dims[rule.number], 0)
+             : 0;
 }
 
 bool sets_constant(const Call& call) {

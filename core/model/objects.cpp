@@ -3,8 +3,30 @@
 #include <set>
 
 namespace cudnnspy::model {
+namespace {
 
 using api::Role;
+
+void change(Object& object, const Call& call, Role role) {
+  const bool legacy = object.kind.empty();
+  if (!call.succeeded()) {
+    // A refused legacy setter often stores its values, so it is better than none.
+    if (legacy && role == Role::kSets && object.setters.empty()) {
+      object.setters.push_back(&call);
+    } else if (legacy) {
+      object.spoiled_by = &call;
+    }
+    return;
+  }
+  if (object.spoiled_by != nullptr && object.spoiled_by->function->slot == call.function->slot) {
+    object.spoiled_by = nullptr;
+  }
+  if (role == Role::kSets) return object.setters.push_back(&call);
+  object.setters.clear();
+  object.filled_by = &call;
+}
+
+}  // namespace
 
 const Value& Object::field(std::string_view parameter) const {
   for (auto call = setters.rbegin(); call != setters.rend(); ++call) {
@@ -31,14 +53,9 @@ Objects::Objects(std::span<const Call> calls) {
       }
       const auto found = objects_.find(name);
       if (found == objects_.end()) continue;
-      Object& object = found->second;
-      if (parameter.role == Role::kFills && call.succeeded()) {
-        object.setters.clear();
-        object.filled_by = &call;
+      if (parameter.role == Role::kSets || parameter.role == Role::kFills) {
+        change(found->second, call, parameter.role);
       }
-      // A refused legacy setter often stores its values, so it is better than none.
-      const bool counts = call.succeeded() || (object.setters.empty() && object.kind.empty());
-      if (parameter.role == Role::kSets && counts) object.setters.push_back(&call);
     }
   }
 }

@@ -13,6 +13,8 @@ struct Object {
   std::string kind;  // A backend descriptor's cudnnBackendDescriptorType_t.
   std::vector<const Call*> setters;
   const Call* filled_by = nullptr;
+  // A failed call that may have left a legacy descriptor holding other values than those above.
+  const Call* spoiled_by = nullptr;
 
   // An argument of its latest setter that has this parameter.
   [[nodiscard]] const Value& field(std::string_view parameter) const;

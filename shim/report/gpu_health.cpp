@@ -4,6 +4,7 @@
 
 #include "core/cuda/facts.hpp"
 #include "shim/process/undisturbed.hpp"
+#include "shim/report/private_paths.hpp"
 
 namespace cudnnspy::report {
 namespace {
@@ -26,12 +27,7 @@ model::MaybeText driver_log(const cuda::Driver& driver) {
   if (driver.call<Dump>("cuLogsDumpToMemory", nullptr, text.data(), &size, 0U) != CUDA_SUCCESS)
     return {};
   text.resize(std::min(size, text.find('\0')));
-  // Folders can name their owner.
-  for (size_t slash = 0; (slash = text.find('/', slash)) != std::string::npos;) {
-    const size_t start = text.find_last_of(" \n'\"", slash) + 1;
-    text.erase(start, text.rfind('/', text.find_first_of(" \n", slash)) + 1 - start);
-    slash = start;
-  }
+  text = without_folders(std::move(text));
   constexpr size_t kLongest = 4096;
   if (text.size() > kLongest) text.erase(0, text.size() - kLongest);
   return text.empty() ? model::MaybeText() : text;

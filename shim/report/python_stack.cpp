@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "shim/process/undisturbed.hpp"
+#include "shim/report/private_paths.hpp"
 #include "shim/report/python_lines.hpp"
 #include "shim/report/python_memory.hpp"
 
@@ -18,17 +19,6 @@ constexpr size_t kMostFrames = 64;
 constexpr size_t kMostThreads = 1024;
 // From this value of its owner, a frame only marks where C code entered the interpreter.
 constexpr uint8_t kOwnedByInterpreter = 3;
-
-// Any folder above a package could name its owner.
-std::string_view safe_to_post(std::string_view path) {
-  size_t start = 0;
-  for (const std::string_view root : {"site-packages/", "dist-packages/"}) {
-    const size_t at = path.rfind(root);
-    if (at != std::string_view::npos) start = std::max(start, at + root.size());
-  }
-  const bool in_package = start != 0 && path.find("../", start) == std::string_view::npos;
-  return path.substr(in_package ? start : path.find_last_of("/\\") + 1);
-}
 
 // One look at the interpreter: asked again, it gives the same answers.
 class View {
@@ -118,7 +108,7 @@ class View {
     if (!line) return {};
     const std::string file = memory_.text(memory_.at(code + layout_.code.file)).value_or("?");
     const std::string name = memory_.text(memory_.at(code + layout_.code.name)).value_or("?");
-    return fmt::format("{}:{} in {}", safe_to_post(file), *line, name);
+    return fmt::format("{}:{} in {}", source_path_to_post(file), *line, name);
   }
 
   const PythonInterpreter& python_;

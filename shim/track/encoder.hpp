@@ -126,7 +126,8 @@ class Encoder {
         parameter.role == Role::kAttribute || parameter.role == Role::kAttributeResult;
     if (attribute && piece.links && wanted > kLongestPlausibleAttribute) [[unlikely]] {
       // cuDNN may go through the elements until it refuses one, whatever the count.
-      piece.count = leading_objects(pointer, std::min<size_t>(wanted, parameter.limit));
+      piece.count =
+          std::max<size_t>(leading_objects(pointer, std::min<size_t>(wanted, parameter.limit)), 1);
       if (piece.count < static_cast<size_t>(wanted)) piece.state = Span::kCutShort;
     } else if (wanted > limit) [[unlikely]] {
       piece.state = Span::kCutShort;

@@ -48,6 +48,9 @@ struct Record {
   static constexpr int8_t kUnknown = -1;
   // Releasing and slicing recurse through links, so their depth is bounded.
   static constexpr uint8_t kTallest = 64;
+  // A refused call any taller joins no history, whose object could otherwise end up too tall to
+  // name.
+  static constexpr uint8_t kTallestRefused = kTallest / 2;
 
   std::atomic<uint32_t> references;
   int32_t status;  // For a trace, which of the call's links it continues.

@@ -27,7 +27,7 @@ void add_failed_fill(const Record& getter, Word address, api::Type type, Pool& p
     }
     change->set_link(at, link.history, link.address);
   }
-  {
+  if (change->height <= Record::kTallestRefused) {
     TableEntry entry(address);
     if (entry.history() != nullptr) follow(*change, entry.exchange(retain(change)));
   }

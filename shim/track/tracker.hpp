@@ -112,6 +112,9 @@ class Tracker {
     {
       TableEntry entry(address);
       if (entry.history() == nullptr) return;
+      if (!succeeded && record.height > Record::kTallestRefused) [[unlikely]] {
+        return follow(record, retain(entry.history()));
+      }
       follow(record, entry.history());
       thread_.recent.leave_to_newest(*entry.history());
       if (succeeded) summarise_setter(record);

@@ -1,6 +1,7 @@
 """Mistakes that the random sequences found hard to capture or to replay, on the real cuDNN."""
 
 import pytest
+from explain.diagnose import causes_in, check
 from support.spy import client
 
 TRANSFORM = """
@@ -58,27 +59,73 @@ def test_a_setter_replaces_a_getter_that_failed(spy):
 
 
 @pytest.mark.parametrize(
-    "make, mistake",
+    "spoil, call",
     [
-        ("cudnn.tensor(*X)", "fail_to_fill(a, b)"),
+        ("fail_to_fill(x, x)", "cudnnInitTransformDest"),
         (
-            'cudnn.descriptor("TENSOR")',
-            'cudnn.set(b, "TENSOR_DIMENSIONS", "BACKEND_DESCRIPTOR", a)',
+            "x = cudnn.make('cudnnCreateTensorDescriptor'); fail_to_fill(cudnn.tensor(*X), x)",
+            "cudnnInitTransformDest",
         ),
+        ("cudnn.set_tensor(x, (2, 5, 0, 16))", "cudnnSetTensorNdDescriptor"),
     ],
 )
-def test_refused_calls_that_name_each_others_objects_do_not_stall_the_application(
-    spy, make, mistake
+def test_explain_is_not_sure_of_a_shape_that_a_failed_call_may_have_changed(spy, spoil, call):
+    program = client(f"""{TRANSFORM}
+        x = cudnn.tensor(2, 3, 16, 16)
+        {spoil}
+        cudnn.output_dims(cudnn.convolution(), x, cudnn.filter(*W))
+    """)
+    recording = last_of(spy.shim(program), "cudnnGetConvolutionNdForwardOutputDim")
+    check(causes_in(spy, spy.write(recording)), "invalid-value", "medium", f"earlier {call} on")
+
+
+@pytest.mark.parametrize("channels, expected", [(3, "reproduced"), (8, "cannot-run")])
+def test_a_failed_getter_that_cannot_run_is_left_out_if_the_failure_recurs(spy, channels, expected):
+    program = client(f"""{TRANSFORM}
+        x = cudnn.tensor(2, {channels}, 16, 16)
+        fail_to_fill(cudnn.tensor(*X), x)
+        cudnn.output_dims(cudnn.convolution(), x, cudnn.filter(*W))
+    """)
+    recording = last_of(spy.shim(program), "cudnnGetConvolutionNdForwardOutputDim")
+    getter = recording["calls"][functions(recording).index("cudnnInitTransformDest")]
+    getter["args"]["srcDesc"] = "tensor9"
+    recording["unseen"] = [{"name": "tensor9", "destroyed": False}]
+    result = spy.replay(spy.write(recording))
+    assert result["verdict"] == expected
+    assert ("were left out" in str(result["notes"])) == (expected == "reproduced")
+
+
+@pytest.mark.parametrize(
+    "make, mistake, use",
+    [
+        (
+            "cudnn.tensor(*X)",
+            "fail_to_fill(a, b)",
+            "cudnn.cudnnGetConvolutionForwardWorkspaceSize(None, a, None, None, b, 0, None)",
+        ),
+        (
+            'cudnn.descriptor("ENGINE")',
+            'cudnn.set(b, "ENGINE_GLOBAL_INDEX", "BACKEND_DESCRIPTOR", a, a, a, a)',
+            "cudnn.cudnnBackendFinalize(a)",
+        ),
+    ],
+    ids=["legacy", "backend"],
+)
+def test_refused_calls_that_name_each_others_objects_neither_stall_nor_hide_them(
+    spy, make, mistake, use
 ):
     program = client(f"""{TRANSFORM}
         a, b = {make}, {make}
         for _ in range(200):
             {mistake}
             a, b = b, a
+        {use}
     """)
     run = spy.shim(program, timeout=60, CUDNNSPY_LOG="log")
     assert run.status == 0
-    assert verdict(spy, run.recordings[0]) == "reproduced"
+    assert len(run.recordings[-1]["calls"]) > 30
+    for recording in run.recordings:
+        assert ("unseen" in recording, verdict(spy, recording)) == (False, "reproduced")
 
 
 @pytest.mark.parametrize("wrong_type", ["HANDLE", "BACKEND_DESCRIPTOR", "VOID_PTR"])
@@ -124,6 +171,15 @@ def test_of_descriptors_with_a_huge_count_the_real_ones_are_captured(spy, count)
     elements = [recording["calls"][-1]["args"]["arrayOfElements"] for recording in recordings]
     assert elements == [["operation1", "..."]] * 2
     assert [verdict(spy, recording) for recording in recordings] == ["reproduced"] * 2
+
+
+def test_a_bad_pointer_with_a_huge_count_is_captured_as_unreadable(spy):
+    program = client("""
+        cudnn = Cudnn()
+        results = "CUDNN_ATTR_ENGINEHEUR_RESULTS", "CUDNN_TYPE_BACKEND_DESCRIPTOR", 65536
+        cudnn.cudnnBackendGetAttribute(cudnn.descriptor("ENGINEHEUR"), *results, None, c_void_p(8))
+    """)
+    assert spy.shim(program).recording["calls"][-1]["args"]["arrayOfElements"] == "unreadable"
 
 
 def test_an_unsigned_count_beyond_the_signed_range_replays(spy):

@@ -5,7 +5,7 @@ import re
 import pytest
 from import_log.logs import MAJORS, SWITCHES, imported, log_of, notes, program, real, refusal
 from import_log.pastes import PASTES
-from support.spy import Spy
+from support.spy import CHECKOUT, Spy
 
 PROGRAM = """
     cudnn.must.cudnnSetConvolutionGroupCount(conv := cudnn.convolution(), 2)
@@ -105,6 +105,13 @@ def test_a_cut_never_gives_a_wrong_value(spy, log):
     assert outcomes == {0, 2}
     assert imported(spy, call + error[: error.index("e! Time")])[1]["failure"]["kind"] == "status"
     assert "starts inside a record" in refusal(spy, call[100:])
+
+
+def test_lengths_that_are_fewer_than_a_descriptor_calls_for_are_marked_as_cut(spy):
+    log = (CHECKOUT / "tests/fuzz/seeds/import/short-lengths.log").read_text()
+    _, recording = imported(spy, log)
+    assert recording["calls"][-1]["args"]["labelLengths"] == [2, 2, "..."]
+    assert spy.command("show", spy.write(recording)).status == 0
 
 
 def test_a_call_that_was_cut_gives_way_to_the_next_best(spy, log):

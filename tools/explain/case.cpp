@@ -144,6 +144,18 @@ const model::Object* Case::subject() const {
   return sets ? objects.find(call->args[call->function->subject]) : nullptr;
 }
 
+const model::Object* Case::spoiled_descriptor() const {
+  for (size_t i = 0; call != nullptr && i < call->args.size(); ++i) {
+    const model::Object* object = objects.find(call->args[i]);
+    if (object != nullptr && object->spoiled_by != nullptr &&
+        !api::kObjectTypes[static_cast<size_t>(object->type)].live &&
+        call->function->parameters[i].role == api::Role::kReads) {
+      return object;
+    }
+  }
+  return nullptr;
+}
+
 bool Case::has_loaded(std::string_view file_prefix) const {
   return std::any_of(
       environment.libraries.begin(), environment.libraries.end(),

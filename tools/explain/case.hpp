@@ -88,6 +88,9 @@ class Case {
   // The backend descriptor or legacy object that the failing call was setting, if any.
   [[nodiscard]] const model::Object* subject() const;
 
+  // A descriptor that the failing call reads, and whose contents a failed call has left in doubt.
+  [[nodiscard]] const model::Object* spoiled_descriptor() const;
+
   [[nodiscard]] bool has_loaded(std::string_view file_prefix) const;
   // The status, cuDNN's reasons and those of every attempt, in lower case.
   [[nodiscard]] std::string messages() const;

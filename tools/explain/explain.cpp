@@ -27,6 +27,10 @@ Causes ranked(Causes all) {
   return causes;
 }
 
+void doubt(std::span<Cause> causes) {
+  for (Cause& cause : causes) cause.confidence = std::min(cause.confidence, kMedium);
+}
+
 bool has_likely(const Causes& causes) {
   return std::any_of(causes.begin(), causes.end(),
                      [](const Cause& cause) { return cause.confidence > kLow; });
@@ -86,8 +90,12 @@ Cause unknown(const Case& c) {
 Causes explain(const model::Recording& recording) {
   const Case c(recording, {});
   Causes causes;
-  for (const auto rules :
-       {value_rules, problem_rules, call_rules, machine_rules, library_rules, fault_rules}) {
+  apply(value_rules(), c, causes);
+  const size_t of_values = causes.size();
+  apply(problem_rules(), c, causes);
+  // Those go by what each descriptor was last set to.
+  if (c.spoiled_descriptor() != nullptr) doubt(std::span(causes).subspan(of_values));
+  for (const auto rules : {call_rules, machine_rules, library_rules, fault_rules}) {
     apply(rules(), c, causes);
   }
   if (lacks_status(recording)) suppose_refusal(recording, causes);
@@ -117,8 +125,7 @@ Causes examine(const model::Environment& environment, std::span<const LoadError>
   const size_t sure = causes.size();
   recording.environment.cudnn = {};
   examine_each_gpu();
-  for (Cause& cause : std::span(causes).subspan(sure))
-    cause.confidence = std::min(cause.confidence, kMedium);
+  doubt(std::span(causes).subspan(sure));
 
   recording.environment.cudnn = environment.cudnn;
   apply(library_rules(), Case(recording, load_errors), causes);

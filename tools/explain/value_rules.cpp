@@ -346,7 +346,8 @@ Finding descriptor_never_set(const Case& c) {
     const api::Parameter& parameter = c.call->function->parameters[i];
     const model::Object* object = c.objects.find(c.call->args[i]);
     if (object == nullptr || parameter.role != Role::kReads || object->filled_by != nullptr ||
-        !object->setters.empty() || !contains(parameter.name, "Desc")) {
+        object->spoiled_by != nullptr || !object->setters.empty() ||
+        !contains(parameter.name, "Desc")) {
       continue;
     }
     return Cause{id::kInvalidValue, is_required(*c.call->function, parameter) ? kHigh : kMedium,
@@ -356,13 +357,25 @@ Finding descriptor_never_set(const Case& c) {
   return {};
 }
 
+Finding descriptor_spoiled(const Case& c) {
+  const model::Object* object = c.was_refused() ? c.spoiled_descriptor() : nullptr;
+  if (object == nullptr) return {};
+  const char* earlier = object->spoiled_by->function->name;
+  return Cause{
+      id::kInvalidValue, kMedium,
+      fmt::format("An earlier {} on {} failed with {}. cuDNN often stores part of what it refuses, "
+                  "so the descriptor may not hold what it was last set to.",
+                  earlier, object->name, model::printable(object->spoiled_by->status)),
+      fmt::format("Check the status of {}, and set the descriptor again if it fails.", earlier)};
+}
+
 }  // namespace
 
 Rules value_rules() {
   return {null_pointer,         wrong_number_of_dimensions,   unknown_enum,
           empty_dimension,      tensor_too_large_to_describe, zero_stride,
           value_out_of_bounds,  malformed_backend_tensor,     bad_sequence_lengths,
-          descriptor_never_set, tensor_too_large_to_index};
+          descriptor_never_set, tensor_too_large_to_index,    descriptor_spoiled};
 }
 
 }  // namespace cudnnspy::explain

@@ -117,8 +117,7 @@ Word Executor::array(const Call& call, size_t index, api::VersionId version) {
   for (size_t i = 0; i < elements.size(); ++i) {
     const Value& element = elements[i];
     Word pointer = 0;
-    if (takes_stand_ins(call, index) && is_missing(element)) {
-      if (stand_in_ == 0) stand_in_ = unreadable_address();
+    if (stand_in_ != 0 && takes_stand_ins(call, index) && is_missing(element)) {
       pointer = stand_in_;
     } else if (type.element == Element::kObject) {
       pointer = object(element, type);

@@ -42,15 +42,10 @@ void add_use(PlannedBuffer& buffer, const model::BufferUse& use, const model::Ob
 
 uint64_t needed_length(const model::Call& call, api::Length rule, const model::Objects& objects) {
   if (const auto stated = model::stated_length(call, rule)) return *stated;
-  const model::Value& source = call.args[rule.parameter];
-  if (rule.kind == api::Length::kDimension) {
-    const auto tensor = model::tensor_of(objects.find(source), objects);
-    return tensor && rule.number < tensor->dims.size()
-               ? std::max<int64_t>(tensor->dims[rule.number], 0)
-               : 0;
-  }
+  if (rule.kind == api::Length::kDimension) return model::dimension_length(call, rule, objects);
   uint64_t sum = 0;
-  for (const model::Value& term : source.list()) sum += term.unsigned_integer().value_or(0);
+  for (const model::Value& term : call.args[rule.parameter].list())
+    sum += term.unsigned_integer().value_or(0);
   return sum;
 }
 

@@ -12,7 +12,7 @@
 #include "tools/replay/engines.hpp"
 #include "tools/replay/gpu.hpp"
 #include "tools/replay/isolate.hpp"
-#include "tools/replay/obstacles.hpp"
+#include "tools/replay/leniency.hpp"
 #include "tools/replay/session.hpp"
 
 namespace cudnnspy::replay {
@@ -181,15 +181,12 @@ Replayed replay_here_or_on_profile(const Recording& recording, const Options& op
 
 Replayed replay(const Recording& recording, const Options& options) {
   Replayed exact = replay_here_or_on_profile(recording, options);
-  if (!exact.outcome.is(verdict::kCannotRun) || !needs_stand_ins(recording)) return exact;
-  Options lenient = options;
-  lenient.stand_ins = true;
-  Replayed again = replay_here_or_on_profile(recording, lenient);
-  // Any other result may be the stand-ins' doing.
+  if (!exact.outcome.is(verdict::kCannotRun)) return exact;
+  const auto lenient = lenient_form(recording, options);
+  if (!lenient) return exact;
+  Replayed again = replay_here_or_on_profile(lenient->recording, lenient->options);
   if (!again.outcome.is(verdict::kReproduced)) return exact;
-  again.outcome.notes.emplace_back(
-      "an attribute's elements include objects or pointers that the file does not hold, so an "
-      "unreadable address stood in for each");
+  std::ranges::copy(lenient->notes, std::back_inserter(again.outcome.notes));
   return again;
 }
 

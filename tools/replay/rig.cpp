@@ -33,7 +33,7 @@ Rig::Rig(const model::Recording& recording, const Options& options, std::vector<
       cudart(find_library(Family::kCudart, recording.environment.runtime.version.value_or(""))),
       objects(recording.calls),
       memory(recording, objects, gpu, notes),
-      executor(cudnn, cudart, objects, memory, gpu) {}
+      executor(cudnn, cudart, objects, memory, gpu, options.stand_ins) {}
 
 model::Environment Rig::environment() const {
   const cuda::Libraries libraries{cudnn.library.get(), cudart.library.get()};

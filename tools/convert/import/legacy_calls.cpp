@@ -184,8 +184,17 @@ class CallMaker {
         field != nullptr ? list_in(field->value, parameter.type, draft_.version()) : std::nullopt;
     if (!list) throw Lacks(name);
     if (stated && list->size() > *stated) list->resize(*stated);
-    if (stated && list->size() < *stated) list->emplace_back(model::kCutShort);
+    if (list->size() < stated.value_or(dimension(call, parameter.length)))
+      list->emplace_back(model::kCutShort);
     return std::move(*list);
+  }
+
+  // 0 unless the length is a dimension of a tensor that the call has been given.
+  uint64_t dimension(const model::Call& call, api::Length rule) {
+    if (rule.kind != api::Length::kDimension) return 0;
+    std::vector<model::Call> calls = draft_.calls();
+    calls.push_back(call);  // Objects leaves out the last.
+    return model::dimension_length(call, rule, model::Objects(calls));
   }
 
   Value labels(const model::Call& call, const Parameter& parameter) {
