@@ -114,6 +114,13 @@ def test_lengths_that_are_fewer_than_a_descriptor_calls_for_are_marked_as_cut(sp
     assert spy.command("show", spy.write(recording)).status == 0
 
 
+def test_a_backend_call_under_a_release_that_has_none_is_passed_over(spy):
+    garbled = (CHECKOUT / "tests/fuzz/seeds/import/garbled-release.log").read_text()
+    assert "no call with arguments" in refusal(spy, garbled)
+    _, recording = imported(spy, garbled.replace("v7814", "v8907"))
+    assert recording["calls"][-1]["args"]["attributeType"] == "CUDNN_TYPE_VOID_PTR"
+
+
 def test_a_call_that_was_cut_gives_way_to_the_next_best(spy, log):
     _, recording = imported(spy, log[log.index("inputTensorDesc: type") :])
     assert recording["calls"][-1]["args"]["dimA"] == [0, 3, 8]

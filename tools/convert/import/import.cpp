@@ -11,6 +11,7 @@
 #include "tools/convert/import/timeline.hpp"
 #include "tools/convert/import/values.hpp"
 #include "tools/read/bad_input.hpp"
+#include "tools/read/check.hpp"
 #include "tools/read/text_file.hpp"
 
 namespace cudnnspy::importer {
@@ -78,12 +79,24 @@ class Importer {
     passed_over_ = fmt::format("{} at line {} lacks {}", what, line, lack.what());
   }
 
+  // Garbled text can give values that are each readable, and that no call could have had.
+  bool passes_check(const Imported& imported, const std::string& what, uint64_t line) {
+    try {
+      read::check(imported.recording);
+      return true;
+    } catch (const read::BadInput& error) {
+      pass_over(what, line, Lacks(fmt::format("values that go together ({})", error.what())));
+      return false;
+    }
+  }
+
   std::optional<Imported> from_log(const LoggedCall& call, bool may_take_named_status) {
     const Record& record = call.record;
     Draft draft(record.release);
     draft.note(
         fmt::format("Imported from line {} of a cuDNN API log{}.", record.first_line,
                     record.time.empty() ? "" : ", written at " + record.time + " local time"));
+    const std::string what = fmt::format("the record of {}", call.function->name);
     bool was_described = false;
     try {
       if (is_backend(*call.function)) {
@@ -92,7 +105,7 @@ class Importer {
         append_with_producers(draft, call);
       }
     } catch (const Lacks& lack) {
-      pass_over(fmt::format("the record of {}", call.function->name), record.first_line, lack);
+      pass_over(what, record.first_line, lack);
       return {};
     }
     if (const uint64_t count = timeline_.failure_count(); count > 1 && call.failed()) {
@@ -113,6 +126,7 @@ class Importer {
                              named_status_line_, named_status_));
     }
     Imported imported = conclude(draft, status, record.first_line);
+    if (!passes_check(imported, what, record.first_line)) return {};
     model::Recording& recording = imported.recording;
     if (!call.reason.empty()) recording.failure.reason = call.reason;
     recording.failure.attempts = call.attempts;
@@ -146,6 +160,7 @@ class Importer {
       // People often put the exception below the text, or in the title above it.
       const std::string& status = text.status.empty() ? named_status_ : text.status;
       Imported imported = conclude(draft, choice_.status.empty() ? status : "", text.first_line);
+      if (!passes_check(imported, "PyTorch's text", text.first_line)) continue;
       imported.recording.environment.frameworks.push_back({"PyTorch"});
       return imported;
     }

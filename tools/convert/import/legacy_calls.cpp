@@ -225,7 +225,11 @@ const Function* function_of(const Record& record) {
     name = "cudnnGetCTCLossWorkspaceSize_v8";
   }
   const auto named = api::functions_named(name);
-  return !named.empty() && named.front().family == api::Family::kCudnn ? &named.front() : nullptr;
+  if (named.empty() || named.front().family != api::Family::kCudnn) return nullptr;
+  // The release is garbled, and its enums would have no names.
+  const bool too_early =
+      name.starts_with("cudnnBackend") && !named.front().exists_in(version_of(record.release));
+  return too_early ? nullptr : &named.front();
 }
 
 std::vector<const Field*> match(const Function& function, const Field& arguments) {
