@@ -182,6 +182,22 @@ def test_a_bad_pointer_with_a_huge_count_is_captured_as_unreadable(spy):
     assert spy.shim(program).recording["calls"][-1]["args"]["arrayOfElements"] == "unreadable"
 
 
+def test_a_graph_that_was_given_a_buffer_can_still_be_checked(spy):
+    program = client("""
+        class Mistaken(Cudnn):
+            def descriptor(self, kind, *prefix, **attributes):
+                made = super().descriptor(kind, *prefix, **attributes)
+                if kind == "CONVOLUTION":
+                    self.set(made, "VARIANT_PACK_WORKSPACE", "VOID_PTR", 4096)
+                return made
+        Graph(Mistaken(), gpu=75, kind="CUDNN_DATA_BFLOAT16").configs()
+    """)
+    file = spy.write(last_of(spy.shim(program), "cudnnBackendGetAttribute"))
+    assert "buffer1" in file.read_text()
+    run = spy.command("check", "--json", "--gpu", "a100", file)
+    assert [gpu["supported"] for gpu in run.json["gpus"]] == [True]
+
+
 def test_an_unsigned_count_beyond_the_signed_range_replays(spy):
     program = client("""
         cudnn = Cudnn()

@@ -154,7 +154,11 @@ Recording on_profile(Recording recording, const Profile& profile) {
                   {subject_of(call), attribute, model::kDescriptorType, 1, Value::List{device}}));
   }
   recording.calls = std::move(calls);
-  recording.buffers.clear();
+  // Only a mistake names a buffer outside a variant pack.
+  const auto names_buffers = [](const Call& call) {
+    return call.sets_attribute(api::Enumerator::kBuffers);
+  };
+  if (std::ranges::none_of(recording.calls, names_buffers)) recording.buffers.clear();
   recording.suspects.clear();
   return recording;
 }
