@@ -1,5 +1,14 @@
+import signal
+
 import pytest
 from support.spy import Spy
+
+
+def pytest_configure():
+    # `&` and nohup ignore these. A child would inherit that, but a handler ends at exec.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

@@ -3,11 +3,10 @@
 import json
 import shutil
 import signal
-import subprocess
-import time
 
 import pytest
 from support.programs import BAD_DESCRIPTOR, LEGACY, failing_call
+from support.running import running, wait_until
 from support.spy import CACHE, CUDNN, SHIM, client, environment, simulated
 
 NULL_DIMS = "c = Cudnn(); c.cudnnSetTensorNdDescriptor(c.tensor(1, 1, 1), 0, 3, None, None)"
@@ -115,13 +114,6 @@ def test_a_crash_is_written_while_the_heap_is_unusable(spy):
     assert (run.status, len(run.files)) == (-signal.SIGSEGV, 1)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 HANGS_ON_A_THREAD = client("""
     import threading
     threading.Thread(target=Convolution(Cudnn(), Runtime()).run).start()
@@ -133,18 +125,13 @@ def test_a_signal_writes_the_call_that_hangs(spy, name, survives):
     trace = spy.folder / "trace"
     machine = simulated("op=conv-fwd -> hang")
     settings = {"LD_PRELOAD": SHIM, "CUDNNSPY_SIGNAL": name, "SIMGPU_TRACE": trace}
-    with subprocess.Popen(
-        HANGS_ON_A_THREAD, env=environment(machine, settings), cwd=spy.folder
-    ) as job:
-        try:
-            wait_until(lambda: trace.exists() and trace.read_text())
-            job.send_signal(getattr(signal, f"SIG{name}"))
-            wait_until(lambda: list(spy.folder.glob("cudnnspy-*.json")))
-            if survives:
-                job.send_signal(signal.SIGHUP)
-            assert job.wait(timeout=60) == -(signal.SIGHUP if survives else signal.SIGTERM)
-        finally:
-            job.kill()
+    with running(HANGS_ON_A_THREAD, env=environment(machine, settings), cwd=spy.folder) as job:
+        wait_until(lambda: trace.exists() and trace.read_text())
+        job.send_signal(getattr(signal, f"SIG{name}"))
+        wait_until(lambda: list(spy.folder.glob("cudnnspy-*.json")))
+        if survives:
+            job.send_signal(signal.SIGHUP)
+        assert job.wait(timeout=60) == -(signal.SIGHUP if survives else signal.SIGTERM)
     [file] = spy.folder.glob("cudnnspy-*.json")
     recording = json.loads(file.read_text())
     assert (recording["failure"]["kind"], failing_call(recording)["status"]) == ("requested", None)

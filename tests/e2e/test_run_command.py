@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from support.programs import BAD_DESCRIPTOR
+from support.running import running
 from support.spy import COMMAND, CUDART, CUDNN, SHIM, client, environment, simulated
 
 
@@ -42,7 +43,7 @@ def test_a_missing_command_is_named(spy):
 def test_it_passes_signals_on(sent):
     script = f"trap 'exit 55' {sent.value}; echo ready; while :; do sleep 0.05; done"
     command = [COMMAND, "run", "--", "bash", "-c", script]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment()) as process:
+    with running(command, stdout=subprocess.PIPE, env=environment()) as process:
         assert process.stdout.readline() == b"ready\n"
         process.send_signal(sent)
         assert process.wait(timeout=30) == 55

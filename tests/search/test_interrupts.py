@@ -5,9 +5,9 @@ import os
 import re
 import signal
 import subprocess
-import time
 
 from search.scenarios import capture, legacy, tensors
+from support.running import running, wait_until
 from support.spy import COMMAND, environment, simulated
 
 
@@ -17,15 +17,12 @@ def interrupt(spy, launch, faults, *arguments, recorded_faults=None):
     trace = spy.folder / "trace"
     trace.touch()
     command = [COMMAND, arguments[0], "--json", file, *arguments[1:]]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
-    with subprocess.Popen(
-        command, env=environment(simulated(faults, trace=trace)), **options
-    ) as run:
-        while not launch(trace.read_text()):
-            assert run.poll() is None
-            time.sleep(0.05)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with running(command, env=environment(simulated(faults, trace=trace)), **pipes) as run:
+        wait_until(lambda: launch(trace.read_text()) or run.poll() is not None)
+        assert run.poll() is None
         os.killpg(run.pid, signal.SIGINT)
-        output, errors = run.communicate()
+        output, errors = run.communicate(timeout=60)
     assert run.returncode == 130
     return output, errors
 
