@@ -42,7 +42,7 @@ Search try_engines(const Call& failing, const Object& graph, const model::Object
     ++search.tried;
     if (works(config.name)) search.working.push_back(config.text);
   }
-  search.lacked_compiler = planner.lacked_compiler();
+  search.lacked_compiler = planner.refusals().lacked_compiler();
   return search;
 }
 

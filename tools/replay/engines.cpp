@@ -45,8 +45,8 @@ void search(Planner& planner, Wanted wanted, Engines& engines, const Send& send)
     found.push_back(candidate_of({{}, {{engine}}, model::engine_text({engine})}, planner));
     found.back().offered = false;
   }
-  engines.refusal = planner.usual_refusal();
-  engines.lacked_compiler = planner.lacked_compiler();
+  engines.refusal = planner.refusals().usual();
+  engines.lacked_compiler = planner.refusals().lacked_compiler();
 }
 
 void ask(const model::Recording& graph, const Target& target, Wanted wanted, const Options& options,

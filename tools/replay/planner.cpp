@@ -20,11 +20,6 @@ constexpr size_t kMostConfigs = 256;
 
 }  // namespace
 
-bool tells_of_no_driver(std::string_view text) {
-  return text.find("RUNTIME_PREREQUISITE_MISSING") != std::string_view::npos ||
-         text.find("SUBLIBRARY_LOADING_FAILED") != std::string_view::npos;
-}
-
 // No name in a file begins like this by accident, and a clash only spoils that file's verdict.
 std::string Planner::new_name() { return "asked again " + std::to_string(++names_); }
 
@@ -123,32 +118,8 @@ bool Planner::uses_tensor_cores(int64_t engine) {
                     api::CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0;
 }
 
-// The text has a paragraph for each engine that was considered, with the first cause on top.
 void Planner::note_refusals(const Result& result) {
-  const std::string text = result.reason.value_or("");
-  lacked_compiler_ |= tells_of_no_driver(text) || tells_of_no_driver(result.status);
-  constexpr std::string_view kLabel = "Warning: ";
-  size_t start = text.find(kLabel);
-  if (start == std::string::npos && !result.succeeded())
-    ++refusals_[result.status + (text.empty() ? "" : ": " + text)];
-  for (; start != std::string::npos; start = text.find(kLabel, text.find("\n\n", start))) {
-    start += kLabel.size();
-    ++refusals_[text.substr(start, text.find('\n', start) - start)];
-  }
-}
-
-// An engine asks for its compiler before it looks at the problem. Where the others mostly say that
-// the hardware lacks a feature, such as bfloat16, a compiler would not help.
-bool Planner::lacked_compiler() const {
-  const std::string usual = usual_refusal().value_or("");
-  return lacked_compiler_ && (usual.find("ARCH_MISMATCH") == std::string::npos ||
-                              usual.find("!hardware_") == std::string::npos);
-}
-
-model::MaybeText Planner::usual_refusal() const {
-  const auto usual =
-      std::ranges::max_element(refusals_, {}, [](const auto& counted) { return counted.second; });
-  return usual != refusals_.end() ? model::MaybeText(usual->first) : std::nullopt;
+  refusals_.note(result.status, result.succeeded(), result.reason.value_or(""));
 }
 
 }  // namespace cudnnspy::replay

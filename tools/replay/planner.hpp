@@ -3,11 +3,9 @@
 
 #include "core/model/engine_calls.hpp"
 #include "tools/replay/executor.hpp"
+#include "tools/replay/refusals.hpp"
 
 namespace cudnnspy::replay {
-
-// Whether a status or a reason says that the part of cuDNN that compiles engines cannot work here.
-bool tells_of_no_driver(std::string_view text);
 
 class Planner {
  public:
@@ -37,10 +35,7 @@ class Planner {
 
   [[nodiscard]] bool uses_tensor_cores(int64_t engine);
 
-  // The commonest of cuDNN's reasons for what it has refused so far.
-  [[nodiscard]] model::MaybeText usual_refusal() const;
-  // Whether an engine that might have served lacked the driver or NVRTC to be compiled.
-  [[nodiscard]] bool lacked_compiler() const;
+  [[nodiscard]] const Refusals& refusals() const { return refusals_; }
   [[nodiscard]] api::Word address(const model::Value& name) const {
     return executor_.find_object(name).value_or(0);
   }
@@ -56,8 +51,7 @@ class Planner {
   model::Value handle_;
   model::Value profile_;
   int names_ = 0;
-  std::map<std::string, int> refusals_;
-  bool lacked_compiler_ = false;
+  Refusals refusals_;
 };
 
 }  // namespace cudnnspy::replay

@@ -8,8 +8,8 @@
 #include "core/model/text.hpp"
 #include "tools/replay/ask_again.hpp"
 #include "tools/replay/obstacles.hpp"
-#include "tools/replay/planner.hpp"
 #include "tools/replay/refit.hpp"
+#include "tools/replay/refusals.hpp"
 #include "tools/replay/rig.hpp"
 #include "tools/replay/setup.hpp"
 
