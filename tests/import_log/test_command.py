@@ -1,15 +1,14 @@
 """Its input and output, and `cudnnspy run --cudnn-log`."""
 
 import gzip
-import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from import_log.logs import LIBRARIES, MAJORS, log_of, on_simulated_gpu, real, refusal
 from support.programs import BAD_DESCRIPTOR
+from support.running import wait_until
 from support.spy import COMMAND, CUDART, client, environment, simulated
 
 TEXT = Path(__file__).parent / "texts/pytorch.txt"
@@ -127,10 +126,7 @@ if os.fork() == 0:
         )
     finally:
         go.touch()
-    deadline = time.monotonic() + 60
-    while not os.path.exists(done):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_until(done.exists)
 
 
 @pytest.mark.parametrize("has_log", [False, True])
