@@ -146,6 +146,23 @@ void open_incident(const Occurrence& occurrence, Snapshot snapshot) {
   store->add(std::move(incident));
 }
 
+void name_layer_of_incident(uint64_t key) {
+  std::vector<python::Position> positions;
+  Clock::time_point opened;
+  if (const LockedStore store; Incident* incident = store->find(key)) {
+    positions = incident->snapshot.take_positions();
+    opened = incident->opened;
+  }
+  std::optional<Places> named = positions.empty() ? std::nullopt : named_places(positions);
+  if (!named) return;
+  const LockedStore store;
+  Incident* incident = store->find(key);
+  // Another thread may have replaced it meanwhile.
+  if (incident == nullptr || incident->opened != opened) return;
+  incident->snapshot.set_places(std::move(*named));
+  if (incident->saved != Clock::time_point()) incident->save();
+}
+
 bool absorb_after_context_error() {
   const LockedStore store;
   Incident* first = store->find(store->context_error_key);

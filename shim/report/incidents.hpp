@@ -12,6 +12,8 @@ namespace cudnnspy::report {
 // the caller takes a snapshot, which it must not do under the lock, and calls open_incident.
 bool absorb(const Occurrence& occurrence, const model::Failure& failure);
 void open_incident(const Occurrence& occurrence, Snapshot snapshot);
+// For one whose snapshot came with lines alone. Only the first call does anything.
+void name_layer_of_incident(uint64_t key);
 
 // True if it was counted as a consequence of the error that ended the context.
 bool absorb_after_context_error();

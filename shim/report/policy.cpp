@@ -70,7 +70,7 @@ void report(const Occurrence& occurrence, model::Failure failure, const Findings
     snapshot.add(findings);
     if (occurrence.doubt != Doubt::kProbe) {
       snapshot.find_places();
-      snapshot.name_places();
+      if (!layer_can_wait(occurrence)) snapshot.name_places();
     }
     open_incident(occurrence, std::move(snapshot));
   });
@@ -185,6 +185,8 @@ void on_success(Record& call, ThreadState& thread) {
     end_searches(thread);
   } else if (function.has(Function::kCreatesHandle | Function::kAllocates)) {
     prepare_environment(*call.library, thread);
+  } else if (function.id == Fn::cudnnBackendDestroyDescriptor) {
+    on_destruction(call, thread);
   } else if (ends_context(function)) {
     forget_context_error();
   }

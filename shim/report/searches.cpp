@@ -6,6 +6,7 @@
 #include "shim/report/another_form.hpp"
 #include "shim/report/fingerprint.hpp"
 #include "shim/report/incidents.hpp"
+#include "shim/track/history.hpp"
 
 namespace cudnnspy::report {
 namespace {
@@ -15,6 +16,10 @@ using track::Record;
 using track::ThreadState;
 
 constexpr size_t kMostOpenProblems = 256;
+
+void name_layer(const ThreadState::OpenProblem& open) {
+  process::on_alternate_stack([&] { name_layer_of_incident(open.key); });
+}
 
 // `next` is a call about that problem, or null.
 void end_searches_but(uint64_t problem, const Record* next, ThreadState& thread) {
@@ -32,6 +37,7 @@ void end_searches_but(uint64_t problem, const Record* next, ThreadState& thread)
       process::on_alternate_stack([&] { is_over = is_another_form(*open.refusal, *next); });
     }
     if (is_over) resolve_incident(open.key, Stage::kRun);
+    name_layer(open);
     close_incident(open.key);
     return true;
   });
@@ -87,6 +93,18 @@ void on_candidate_success(Record& call, Stage stage, ThreadState& thread) {
   turn_to(problem, call, stage, thread);
   const process::NoCancellation no_cancellation;
   if (resolve_incident(problem, stage)) forget(problem, thread);
+}
+
+bool layer_can_wait(const Occurrence& occurrence) {
+  return occurrence.doubt == Doubt::kRefusal && occurrence.stage != Stage::kRun &&
+         track::find_descriptor(occurrence.call, api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR) !=
+             nullptr;
+}
+
+void on_destruction(const Record& call, ThreadState& thread) {
+  if (call.kind != api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR) return;
+  const process::NoCancellation no_cancellation;
+  std::ranges::for_each(thread.open_problems, name_layer);
 }
 
 void end_searches(ThreadState& thread) {

@@ -1,6 +1,7 @@
 // Follows a thread's search for an engine or algorithm, to tell when it has been given up.
 #pragma once
 
+#include "shim/report/occurrence.hpp"
 #include "shim/track/thread_state.hpp"
 
 namespace cudnnspy::report {
@@ -10,6 +11,11 @@ std::optional<uint64_t> on_candidate_failure(const track::Record& call, api::Sta
                                              bool is_refusal, track::ThreadState& thread);
 
 void on_candidate_success(track::Record& call, api::Stage stage, track::ThreadState& thread);
+
+// Naming a layer searches Python's whole heap, and nearly every search finds an engine. So that of
+// a refused graph is named only when the client gives up, which it shows by destroying the graph.
+bool layer_can_wait(const Occurrence& occurrence);
+void on_destruction(const track::Record& call, track::ThreadState& thread);
 
 // The thread has launched something else, so no retry is coming.
 void end_searches(track::ThreadState& thread);

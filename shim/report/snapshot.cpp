@@ -170,8 +170,8 @@ void Snapshot::find_places() {
 }
 
 bool Snapshot::name_places() {
-  std::optional<Places> named = named_places(std::exchange(positions_, {}));
-  if (named) places_ = std::move(*named);
+  std::optional<Places> named = named_places(take_positions());
+  if (named) set_places(std::move(*named));
   return named.has_value();
 }
 

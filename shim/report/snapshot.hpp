@@ -21,6 +21,9 @@ class Snapshot {
   // can.
   void find_places();
   bool name_places();
+  // The second in two halves, for a caller that must drop a lock between them.
+  std::vector<python::Position> take_positions() { return std::exchange(positions_, {}); }
+  void set_places(Places places) { places_ = std::move(places); }
 
   model::Failure& failure() { return recording_.failure; }
 

@@ -72,9 +72,11 @@ class FrequentCall {
     RecentCalls::Run& newest = thread.recent.newest();
     if (block == newest.block && block->drop_one_of_two_owners()) [[likely]] {
       newest.destruction = &api::function(Row.id);
-    } else {
-      thread.recent.push({block, &api::function(Row.id), true}, thread.pool);
+      return true;
     }
+    // It can be the end of a search, which the policy must see.
+    if (!thread.open_problems.empty()) return false;
+    thread.recent.push({block, &api::function(Row.id), true}, thread.pool);
     return true;
   }
 

@@ -77,6 +77,26 @@ def test_in_code_that_inductor_generated(spy):
     )
 
 
+def search_with(spy, faults, mode):
+    program = torch_script(PROGRAMS / "refused_layer.py", mode)
+    return spy.shim(program, simulated(faults, devices="rtx2080ti"))
+
+
+@pytest.mark.parametrize("mode", ["heuristics", "benchmark"])
+@pytest.mark.parametrize("operation", ["conv-fwd", "conv-bwd-filter"])
+def test_a_layer_with_no_engine_is_named_before_python_goes_on(spy, mode, operation):
+    run = search_with(spy, f"op={operation} dims=16x8x3x3 -> refuse", mode)
+    assert run.recording["failure"]["kind"] == "no-engine"
+    place = run.recording["place"]
+    assert (place["layer"], place.get("backward", False)) == ("1", operation != "conv-fwd")
+    assert "searched" in run.stdout
+
+
+def test_a_search_that_finds_an_engine_runs_no_python(spy):
+    run = search_with(spy, "op=conv-* engine=*[1-9] -> refuse", "benchmark")
+    assert (run.status, run.stdout, run.files) == (0, "", [])
+
+
 def test_after_a_crash_in_a_python_that_ignores_its_environment(spy):
     _, *script = torch_script(PROGRAM, "plain")
     isolated = [TORCH_PYTHON, "-I", "-X", f"pycache_prefix={BUILD / 'pycache'}", *script]

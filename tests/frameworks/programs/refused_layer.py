@@ -1,0 +1,15 @@
+"""One step that prints each search of the heap, and ends as a pool's worker does: at once."""
+
+import contextlib
+import os
+import sys
+
+import torch
+from torch import nn
+
+sys.addaudithook(lambda event, _: event == "gc.get_objects" and print("searched", flush=True))
+torch.backends.cudnn.benchmark = "benchmark" in sys.argv
+model = nn.Sequential(nn.Conv2d(8, 8, 3), nn.Conv2d(8, 16, 3), nn.Conv2d(16, 8, 3)).cuda()
+with contextlib.suppress(RuntimeError):
+    model(torch.zeros(2, 8, 16, 16, device="cuda")).sum().backward()
+os._exit(0)
