@@ -5,7 +5,7 @@ add_library(shim SHARED ${wrappers} ${PROJECT_SOURCE_DIR}/core/processor/${CMAKE
 add_folder(shim process alternate_stack background default_signals fault_guard output safe_read
   settings signal_chain signal_context start_folder whole_file APART undisturbed)
 add_folder(shim python ask attach frames layout lines memory position stack)
-add_folder(shim track array_bounds call_log decode encode encoder engine_choice graphs history host_values
+add_folder(shim track array_bounds call_log decode encode engine_choice graphs history host_values
   blas inner_calls
   kernel_names last_error log_line object_table
   recent_calls record sketches slice thread_state traces tracker waits work)
@@ -13,7 +13,7 @@ add_folder(shim report another_form attempts buffers device_memory doubts dump e
   fingerprint gpu_health incident_store incidents inspection inventory libunwind masks native_stack
   notice pack passes places policy process_facts replay_file run_events runtime_callers searches
   snapshot suspects)
-add_folder(shim bind bound_library dispatch entry_points lifecycle routes thread_end_hook
+add_folder(shim bind bound_library dispatch entry_points lifecycle observe routes thread_end_hook
   unversioned APART
   dlsym_hook ending_hooks python_entry)
 add_folder(shim linked_in decode_x86_64 detour_x86_64 image locate redirect APART init_hook)

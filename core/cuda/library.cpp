@@ -31,8 +31,11 @@ uint64_t normalised_release(uint64_t version) {
 
 void* Library::address(const api::Function& function) const {
   if (moved_ != nullptr) return moved_[static_cast<size_t>(function.id)];
-  const auto symbol = function.exists_in(version_) ? object_.find(function.name) : std::nullopt;
-  return symbol ? symbol->address : nullptr;
+  std::atomic<void*>& known = addresses_[static_cast<size_t>(function.id)];
+  if (known.load(std::memory_order_relaxed) == nullptr && function.exists_in(version_)) {
+    if (const auto symbol = object_.find(function.name)) known = symbol->address;
+  }
+  return known.load(std::memory_order_relaxed);
 }
 
 void Library::start() const {

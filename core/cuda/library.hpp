@@ -59,6 +59,7 @@ class Library {
   api::VersionId version_;
   void* const* moved_;
   mutable std::atomic<uint64_t> cudnn_release_ = 0;
+  mutable std::atomic<void*> addresses_[api::kFunctionCount] = {};
 };
 
 // What cudnnGetVersion returns, as cuDNN 9 encodes it.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <tuple>
 
 #include "core/cuda/fork_gate.hpp"
 #include "core/processor/processor.hpp"
@@ -28,18 +29,47 @@ struct GnuHash {
   const uint32_t* buckets;
 };
 
+std::pair<uintptr_t, uintptr_t> bounds_of(const dl_phdr_info& info) {
+  uintptr_t begin = UINTPTR_MAX;
+  uintptr_t end = 0;
+  for (const ElfW(Phdr) & header : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+    if (header.p_type != PT_LOAD) continue;
+    begin = std::min(begin, info.dlpi_addr + header.p_vaddr);
+    end = std::max(end, info.dlpi_addr + header.p_vaddr + header.p_memsz);
+  }
+  return {begin, end};
+}
+
+template <class Predicate>
+std::optional<LoadedObject> first_of(Predicate matches) {
+  std::optional<LoadedObject> found;
+  std::exception_ptr error;
+  const HoldsOffFork holds_off_fork;
+  auto step = [&](const dl_phdr_info& info) {
+    try {
+      if (matches(info)) found.emplace(info);
+    } catch (const std::exception&) {
+      error = std::current_exception();  // It may not unwind through the loader's lock.
+    }
+    return found || error;
+  };
+  dl_iterate_phdr([](dl_phdr_info* info, size_t,
+                     void* data) -> int { return (*static_cast<decltype(step)*>(data))(*info); },
+                  &step);
+  if (error) std::rethrow_exception(error);
+  return found;
+}
+
 }  // namespace
 
 LoadedObject::LoadedObject(const dl_phdr_info& info)
     : path_(info.dlpi_name), base_(info.dlpi_addr) {
+  std::tie(begin_, end_) = bounds_of(info);
   const ElfW(Dyn)* dynamic = nullptr;
   for (const ElfW(Phdr) & header : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
     const uintptr_t start = base_ + header.p_vaddr;
     if (header.p_type == PT_DYNAMIC) dynamic = reinterpret_cast<const ElfW(Dyn)*>(start);
     if (header.p_type == PT_GNU_RELRO) relro_ = {start, start + header.p_memsz};
-    if (header.p_type != PT_LOAD) continue;
-    begin_ = std::min(begin_, start);
-    end_ = std::max(end_, start + header.p_memsz);
   }
   const auto number = [&](ElfW(Sxword) tag) -> uintptr_t {
     for (const ElfW(Dyn)* entry = dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
@@ -61,6 +91,8 @@ LoadedObject::LoadedObject(const dl_phdr_info& info)
   using Rela = const ElfW(Rela);
   relocations_[0] = {static_cast<Rela*>(address(DT_JMPREL)), number(DT_PLTRELSZ) / sizeof(Rela)};
   relocations_[1] = {static_cast<Rela*>(address(DT_RELA)), number(DT_RELASZ) / sizeof(Rela)};
+  // The relative ones come first, and are most of a framework's million.
+  relocations_[1] = relocations_[1].subspan(std::min(number(DT_RELACOUNT), relocations_[1].size()));
   if (number(DT_SONAME) != 0) soname_ = strings_ + number(DT_SONAME);
 }
 
@@ -162,22 +194,7 @@ void LoadedObject::for_each_import(const std::function<void(const Import&)>& vis
 }
 
 std::optional<LoadedObject> find_object(const std::function<bool(const LoadedObject&)>& matches) {
-  std::optional<LoadedObject> found;
-  std::exception_ptr error;
-  const HoldsOffFork holds_off_fork;
-  auto step = [&](const dl_phdr_info& info) {
-    try {
-      if (const LoadedObject object(info); matches(object)) found = object;
-    } catch (const std::exception&) {
-      error = std::current_exception();  // It may not unwind through the loader's lock.
-    }
-    return found || error;
-  };
-  dl_iterate_phdr([](dl_phdr_info* info, size_t,
-                     void* data) -> int { return (*static_cast<decltype(step)*>(data))(*info); },
-                  &step);
-  if (error) std::rethrow_exception(error);
-  return found;
+  return first_of([&](const dl_phdr_info& info) { return matches(LoadedObject(info)); });
 }
 
 void for_each_object(const std::function<void(const LoadedObject&)>& visit) {
@@ -188,7 +205,11 @@ void for_each_object(const std::function<void(const LoadedObject&)>& visit) {
 }
 
 std::optional<LoadedObject> object_at(const void* address) {
-  return find_object([&](const LoadedObject& object) { return object.contains(address); });
+  // Reading each object's dynamic section would take ten times as long.
+  return first_of([at = reinterpret_cast<uintptr_t>(address)](const dl_phdr_info& info) {
+    const auto [begin, end] = bounds_of(info);
+    return at >= begin && at < end;
+  });
 }
 
 uint64_t unload_count() {

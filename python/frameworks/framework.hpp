@@ -12,8 +12,8 @@ struct Steps {
 };
 
 struct Framework {
-  // Called at every launch, without the GIL.
-  Steps (*steps)();
+  // Called at every launch, without the GIL, with a word of the thread's own that is 0 at first.
+  Steps (*steps)(uint64_t& thread_number);
   // Python source that defines answer(question: bytes) -> bytes. shim/report/places.cpp has the
   // form of both.
   const char* script;

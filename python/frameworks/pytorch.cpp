@@ -78,11 +78,12 @@ uint64_t backward_step() {
   return known != 0 ? known : UINT64_MAX;
 }
 
-Steps steps() {
+Steps steps(uint64_t& thread_number) {
   const auto next = next_sequence_number.load(std::memory_order_relaxed);
   const auto thread = current_thread_id.load(std::memory_order_relaxed);
   if (next == nullptr || thread == nullptr) return {};
-  return {step(thread(), next() - 1), backward_step()};
+  if (thread_number == 0) thread_number = thread();
+  return {step(thread_number, next() - 1), backward_step()};
 }
 
 template <class Function>

@@ -1,25 +1,8 @@
 // The way of every wrapped call but those that wrapper.hpp can finish by itself.
 
-#include <memory>
-
-#include "core/cuda/driver.hpp"
 #include "shim/bind/entry_points.hpp"
-#include "shim/bind/lifecycle.hpp"
 #include "shim/bind/wrapper.hpp"
-#include "shim/process/settings.hpp"
-#include "shim/process/undisturbed.hpp"
-#include "shim/report/dump.hpp"
-#include "shim/report/inspection.hpp"
-#include "shim/report/inventory.hpp"
-#include "shim/report/policy.hpp"
-#include "shim/track/call_log.hpp"
-#include "shim/track/graphs.hpp"
 #include "shim/track/inner_calls.hpp"
-#include "shim/track/kernel_names.hpp"
-#include "shim/track/last_error.hpp"
-#include "shim/track/tracker.hpp"
-#include "shim/track/waits.hpp"
-#include "shim/track/work.hpp"
 
 namespace cudnnspy::bind {
 namespace {
@@ -30,82 +13,9 @@ using api::Word;
 using track::Invocation;
 using track::ThreadState;
 
-// What must be known from before a call to make sense of it afterwards.
-struct Before {
-  track::Point point;
-  std::unique_ptr<report::Inspection> inspection;
-};
-
-void note_work(track::Record& record, bool has_finished, ThreadState& thread) {
-  const Function& function = *record.function;
-  if (function.has(Function::kLaunches)) {
-    const python::Position position = python::locate_launch();
-    if (!has_finished && !track::note_if_captured(record))
-      track::note_launch(record, position, thread);
-  }
-  if (function.has(Function::kFrees)) track::note_free();
-  if (function.id == Fn::cudaSetDevice) thread.device = record.int32(0);
-}
-
-void note_driver_call(const Invocation& call, ThreadState& thread) {
-  if (call.function.has(Function::kLaunches)) track::learn_kernel_name(call);
-  if (call.function.has(Function::kSwitches)) {
-    thread.device = cuda::Driver(call.library.object()).current_device().value_or(thread.device);
-  }
-}
-
-// For when an option asks for more than the default.
-[[gnu::noinline]] void observe_closely(track::Record& record, Word result, const Before& before,
-                                       bool has_finished, ThreadState& thread) {
-  if (!process::settings().log.empty()) track::log_call(record, result, thread);
-  const report::Findings findings =
-      before.inspection ? before.inspection->finish(record.status == 0) : report::Findings();
-  if (record.status != 0) return report::on_failure(record, thread, findings);
-  note_work(record, has_finished || findings.seen_to_finish, thread);
-  if (process::settings().inventory) report::add_to_inventory(record, thread);
-  if (report::on_findings(record, thread, findings)) return;
-  report::on_success(record, thread);
-  report::capture_if_requested(record, thread, findings);
-}
-
-[[gnu::noinline]] void observe(const Invocation& call, Word result, const Before& before,
-                               ThreadState& thread) {
-  const Function& function = call.function;
-  if (function.library == api::LibraryId::cudnn && !call.library.is_started()) {
-    const process::KeepDlerror keep_dlerror;
-    call.library.start();
-  }
-  if (function.has(Function::kIrregular)) {
-    if (function.id == api::library(function.library).last_error) {
-      track::hand_over_error_text(call, thread);
-    } else {
-      track::note_kernel(call);
-      // A framework registers tens of thousands.
-      if (function.library != api::LibraryId::driver) return;
-    }
-  }
-  if (function.library == api::LibraryId::driver && call.succeeded())
-    note_driver_call(call, thread);
-  const bool has_finished = function.has(track::kConcernsOrder) && call.succeeded() &&
-                            track::note_order(call, before.point, thread);
-  const bool may_be_retry = function.library == api::LibraryId::driver && thread.awaits_progress;
-  if (function.has(Function::kQuery) && call.succeeded() && !observing() && !may_be_retry) return;
-
-  track::Record* record = track::after_call(call, thread);
-  if (record == nullptr) return;
-  if (!function.has(Function::kComputes)) {
-    track::note_graph_call(*record);
-    track::forget_event(*record);
-  }
-  if (observing()) {
-    observe_closely(*record, result, before, has_finished, thread);
-    report::dump_if_asked(thread);
-  } else if (call.succeeded()) {
-    note_work(*record, has_finished, thread);
-    report::on_success(*record, thread);
-  } else {
-    report::on_failure(*record, thread, {});
-  }
+[[gnu::noinline]] void observe_any(const Invocation& call, Word result, const Before& before,
+                                   ThreadState& thread) {
+  observe<track::AnyRow>(call, result, before, thread);
 }
 
 bool is_nested() { return track::here.inside_wrapper || track::here.inside_query; }
@@ -132,7 +42,7 @@ bool is_nested() { return track::here.inside_wrapper || track::here.inside_query
   if (thread == nullptr) return;
   const InsideWrapper inside(*thread);
   call.status = status_of(call.function, result);
-  process::unnoticed([&] { observe(call, result, {}, *thread); });
+  process::unnoticed([&] { observe_any(call, result, {}, *thread); });
 }
 
 void observe_latest(const Function& function, Word result, const Before& before,
@@ -140,7 +50,7 @@ void observe_latest(const Function& function, Word result, const Before& before,
   process::unnoticed([&] {
     Invocation call = track::invocation_of(function, thread);
     call.status = status_of(function, result);
-    observe(call, result, before, thread);
+    observe_any(call, result, before, thread);
   });
 }
 

@@ -27,11 +27,10 @@ void* wrapper_for(void* handle, const char* name, const void* caller, bool is_ne
   const auto functions = api::functions_named(name);
   if (functions.empty()) return nullptr;
   // A library looks up its own names in its parts, as cuDNN's dispatcher does.
+  const bool is_drivers = functions.front().library == api::LibraryId::driver;
+  if (!is_drivers && is_nested) return nullptr;
   const auto from = cuda::object_at(caller);
-  if (functions.front().library != api::LibraryId::driver &&
-      (is_nested || (from && from->defines_tag_starting("libcudnn")))) {
-    return nullptr;
-  }
+  if (!is_drivers && from && from->defines_tag_starting("libcudnn")) return nullptr;
 
   void* real = process::real_dlsym(handle, name);
   if (real == nullptr && handle == RTLD_DEFAULT) real = look_up_from(from, name, "");

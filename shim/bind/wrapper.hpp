@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api_frequent.hpp"
-#include "shim/bind/in_flight.hpp"
+#include "shim/bind/observe.hpp"
 #include "shim/bind/routes.hpp"
 #include "shim/track/frequent.hpp"
 
@@ -77,11 +77,17 @@ api::Word frequent(Site site, const void* caller, Args... args) {
   auto* real = reinterpret_cast<api::Word (*)(Args...)>(target);
   const InsideWrapper inside(*thread);
   thread->library = library;
+  if constexpr (!track::is_sketched(Row)) thread->caller = caller;
   api::Word* word = thread->arguments;
   ((*word++ = api::to_word(args)), ...);
   const api::Word result = call_in_flight(Row, *thread, [&] { return real(args...); });
   if (status_of(Row, result) != 0) return observe_unusual(Row.id, result);
-  return track::FrequentCall<Row>::note(*thread) ? 0 : observe_unusual(Row.id, 0);
+  if constexpr (track::is_sketched(Row)) {
+    return track::FrequentCall<Row>::note(*thread) ? 0 : observe_unusual(Row.id, 0);
+  } else {
+    observe_frequent<Row>(*thread);
+    return 0;
+  }
 }
 
 template <uint16_t Function, Path Way, class... Args>

@@ -32,7 +32,7 @@ sigset_t unblock_faults() {
 
 }  // namespace
 
-void run_despite_rare_faults(void (*work)(void*), void* argument) {
+[[gnu::hot]] void run_despite_rare_faults(void (*work)(void*), void* argument) {
   sigjmp_buf here;
   const Guard guard(here);
   if (sigsetjmp(here, 0) == 0) {

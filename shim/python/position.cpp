@@ -15,7 +15,6 @@ namespace cudnnspy::python {
 namespace {
 
 constexpr size_t kDeepest = 128;
-constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 // Entries by their keys, which are hashes. It takes no lock, and when crowded, no more entries.
 template <class Entry, int Bits>
@@ -95,76 +94,59 @@ struct OwnMemory {
   }
 };
 
-class Walk {
- public:
-  Walk(const Layout& layout, uintptr_t thread, Site& site)
-      : layout_(layout), thread_(thread), site_(site) {}
-
-  void run() {
-    OwnMemory memory;
-    Frames frames(layout_, memory);
-    std::array<const void*, kDeepest> found;  // A stored integer could be part of the layout.
-    size_t depth = 0;
-    uint64_t key = 0;
-    for (uintptr_t frame = frames.innermost(thread_); frame != 0 && depth < kDeepest;
-         frame = frames.caller(frame)) {
-      found[depth++] = reinterpret_cast<const void*>(frame);
-      key = std::rotl(key, 23) * kGoldenRatio + key_of(layout_, frame);
-    }
-    if (depth == 0) return;
-    site_.stack = known_stacks.find(key, [&] { return read_stack(key, {found.data(), depth}); });
-    if (site_.stack == nullptr) return;
-    size_t count = 0;
-    uintptr_t last = 0;
-    for (const uint8_t index : site_.stack->methods) {
-      const uintptr_t self = frames.first_local(reinterpret_cast<uintptr_t>(found[index]));
-      if (self == last || self == 0) continue;
-      site_.objects[count] = last = self;
-      site_.frames[count] = index;
-      if (++count == Site::kMostObjects) break;
-    }
+[[gnu::noinline]] std::unique_ptr<KnownStack> read_stack(const Layout& layout, uint64_t key,
+                                                         std::span<const uintptr_t> found) {
+  Memory memory(layout);
+  auto stack = std::make_unique<KnownStack>(KnownStack{key});
+  for (const uintptr_t frame : found) {
+    const KnownFrame* known = known_frame(layout, memory, frame);
+    if (known == nullptr) return nullptr;
+    if (known->has_self) stack->methods.push_back(static_cast<uint8_t>(stack->frames.size()));
+    stack->frames.push_back(known);
   }
+  // A framework that was imported since can only be called from a new stack.
+  attach_framework();
+  return stack;
+}
 
- private:
-  // The address of code that has been freed, such as a notebook's cell, is soon used again.
-  static uint64_t key_of(const Layout& layout, uintptr_t frame) {
-    OwnMemory memory;
-    Frames frames(layout, memory);
-    const uintptr_t code = frames.code(frame);
-    uint64_t start = OwnMemory::at<uint32_t>(code + layout.code.first_line);
-    // A notebook compiles each statement as a module from line 1, so only their tables differ.
-    if (start == 1) {
-      const uintptr_t table = OwnMemory::at(code + layout.code.line_table);
-      start = OwnMemory::at(table + layout.in_object(Layout::kContentsOfBytes));
-    }
-    return code * kGoldenRatio + std::rotl(frames.instruction(frame), 17) +
-           std::rotl(OwnMemory::at(code + layout.code.file), 31) + std::rotl(start, 48);
-  }
-
-  [[gnu::noinline]] std::unique_ptr<KnownStack> read_stack(uint64_t key,
-                                                           std::span<const void* const> found) {
-    Memory memory(layout_);
-    auto stack = std::make_unique<KnownStack>(KnownStack{key});
-    for (const void* address : found) {
-      const auto frame = reinterpret_cast<uintptr_t>(address);
-      const uint64_t frame_key = key_of(layout_, frame);
-      const KnownFrame* known = known_frames.find(frame_key, [&] {
-        return std::make_unique<KnownFrame>(KnownFrame{
-            frame_key, read_frame(layout_, memory, frame), has_self(layout_, memory, frame)});
-      });
-      if (known == nullptr) return nullptr;
-      if (known->has_self) stack->methods.push_back(static_cast<uint8_t>(stack->frames.size()));
-      stack->frames.push_back(known);
-    }
-    // A framework that was imported since can only be called from a new stack.
-    attach_framework();
-    return stack;
-  }
-
-  const Layout& layout_;
-  uintptr_t thread_;
-  Site& site_;
+struct Walk {
+  uintptr_t thread;
+  Site& site;
 };
+
+// One for each layout, whose offsets are then constants.
+template <size_t Index>
+[[gnu::flatten, gnu::hot]] void walk_frames(void* argument) {
+  static constexpr Layout kLayout = kLayouts[Index];
+  const auto [thread, site] = *static_cast<const Walk*>(argument);
+  OwnMemory memory;
+  Frames frames(kLayout, memory);
+  std::array<uintptr_t, kDeepest> found;
+  size_t depth = 0;
+  uint64_t key = 0;
+  for (uintptr_t frame = frames.innermost(thread); frame != 0 && depth < kDeepest;
+       frame = frames.caller(frame)) {
+    found[depth++] = frame;
+    key = std::rotl(key, 23) * kGoldenRatio + frames.key(frame);
+  }
+  if (depth == 0) return;
+  site.stack = known_stacks.find(
+      key, [&found, key, depth] { return read_stack(kLayouts[Index], key, {found.data(), depth}); });
+  if (site.stack == nullptr) return;
+  size_t count = 0;
+  uintptr_t last = 0;
+  for (const uint8_t index : site.stack->methods) {
+    const uintptr_t self = frames.first_local(found[index]);
+    if (self == last || self == 0) continue;
+    site.objects[count] = last = self;
+    site.frames[count] = index;
+    if (++count == Site::kMostObjects) break;
+  }
+}
+
+constexpr auto kWalks = []<size_t... Index>(std::index_sequence<Index...>) {
+  return std::array{&walk_frames<Index>...};
+}(std::make_index_sequence<std::size(kLayouts)>());
 
 // A Python that is newer than its layout must not be read directly, so the first stack is tried
 // out.
@@ -184,19 +166,18 @@ bool layout_fits(const Layout& layout, uintptr_t thread) {
   return fit.load(std::memory_order_relaxed) == kYes;
 }
 
-void locate(const Runtime& runtime, Position& position, bool is_launch) {
+[[gnu::hot]] void locate(const Runtime& runtime, Position& position, bool is_launch) {
   const uintptr_t thread = runtime.is_initialized() != 0 ? runtime.this_thread() : 0;
   if (thread != 0 && layout_fits(*runtime.layout, thread)) {
     // Python frees a daemon thread's frames when it ends, whatever that thread is doing.
-    Walk walk(*runtime.layout, thread, position.here);
-    process::run_despite_rare_faults([](void* it) { static_cast<Walk*>(it)->run(); }, &walk);
+    Walk walk{thread, position.here};
+    process::run_despite_rare_faults(kWalks[runtime.layout - kLayouts], &walk);
   }
   // A thread's first use of a library's thread-local data allocates, as no signal handler may.
-  static thread_local bool has_asked = false;
+  static thread_local uint64_t thread_number = 0;
   const Framework* framework = attached_framework();
-  if (framework == nullptr || (!has_asked && process::in_signal_context())) return;
-  has_asked = true;
-  const Steps steps = framework->steps();
+  if (framework == nullptr || (thread_number == 0 && process::in_signal_context())) return;
+  const Steps steps = framework->steps(thread_number);
   if (is_launch && steps.forward != 0 && position.here.stack != nullptr) {
     forward_sites.add(steps.forward, position.here);
   }
@@ -206,7 +187,15 @@ void locate(const Runtime& runtime, Position& position, bool is_launch) {
 
 }  // namespace
 
-Position locate_launch() {
+const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame) {
+  const uint64_t key = Frames(layout, memory).key(frame);
+  return known_frames.find(key, [&] {
+    return std::make_unique<KnownFrame>(
+        KnownFrame{key, read_frame(layout, memory, frame), has_self(layout, memory, frame)});
+  });
+}
+
+[[gnu::hot]] Position locate_launch() {
   // A process without Python is searched ever more seldom.
   static thread_local uint64_t misses = 0;
   const Runtime* runtime = attached_runtime();

@@ -21,6 +21,11 @@ struct KnownStack {
   std::vector<uint8_t> methods;           // The indexes of those that have a self.
 };
 
+class Memory;
+struct Layout;
+// Null once there are too many.
+const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame);
+
 // Identical layers share a stack, and only the objects whose methods run tell them apart.
 struct Site {
   static constexpr size_t kMostObjects = 8;

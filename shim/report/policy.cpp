@@ -168,7 +168,7 @@ void on_failure(Record& call, ThreadState& thread, const Findings& findings) {
   report_failure(call, status, thread, findings);
 }
 
-void on_success(Record& call, ThreadState& thread) {
+[[gnu::hot]] void on_success(Record& call, ThreadState& thread) {
   const Function& function = *call.function;
   const Stage stage = stage_of(call);
   if (awaits_progress(thread)) {

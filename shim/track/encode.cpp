@@ -2,10 +2,12 @@
 
 #include "core/api/data_type.hpp"
 #include "shim/process/safe_read.hpp"
+#include "shim/track/encoder.hpp"
 #include "shim/track/history.hpp"
-#include "shim/track/object_table.hpp"
 
 namespace cudnnspy::track {
+
+Record* encode(const Invocation& call, Pool& pool) { return Encoder<AnyRow>(call).encode(pool); }
 
 int64_t returned_count(const Invocation& call, const api::Parameter& parameter) {
   const Word count = call.words[parameter.returned];

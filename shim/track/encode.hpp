@@ -1,11 +1,11 @@
-// How the spec's parameters are laid out in a record, and the rarer steps of encoder.cpp.
+// How the spec's parameters are laid out in a record, and the rarer steps of encoder.hpp.
 #pragma once
 
 #include "shim/track/invocation.hpp"
 
 namespace cudnnspy::track {
 
-// With one reference, and not yet part of any history. Null if there is no memory.
+// Encoder::encode, for any function.
 Record* encode(const Invocation& call, Pool& pool);
 
 // How many elements a successful call says that it wrote to this output.

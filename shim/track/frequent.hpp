@@ -9,6 +9,11 @@
 
 namespace cudnnspy::track {
 
+// Of a frequent function. A handle lives long, and so is never open for sketches.
+constexpr bool is_sketched(const api::Function& row) {
+  return row.subject != api::kNoParameter && std::string_view(row.parameters[0].name) != "handle";
+}
+
 // The compiler reads the spec. Row is a copy, so its address is not the one that a record holds.
 template <const api::Function& Row>
 class FrequentCall {

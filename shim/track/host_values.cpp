@@ -11,9 +11,8 @@
 namespace cudnnspy::track {
 namespace {
 
-using api::Word, api::ObjectId;
+using api::Word;
 
-constexpr size_t kPlanAt = 1;
 constexpr size_t kPackAt = 2;
 
 template <class T>
@@ -55,8 +54,7 @@ const PlanScalars& scalars_of(const Ref& plan, ThreadState& thread) {
 
 }  // namespace
 
-size_t host_values(const Invocation& call, std::span<HostValue, kMostHostValues> values) {
-  if (!call.function.parameters[kPlanAt].type.is(ObjectId::cudnnBackendDescriptor_t)) return 0;
+[[gnu::hot]] size_t host_values(const Invocation& call, std::span<HostValue, kMostHostValues> values) {
   const Ref plan = Ref::adopt(find_history(call.words[kPlanAt]));
   if (!plan || !plan->has_by_value_tensor) return 0;
   const Ref pack = Ref::adopt(find_history(call.words[kPackAt]));

@@ -15,7 +15,13 @@ struct PlanScalars {
   std::vector<std::pair<int64_t, size_t>> tensors;
 };
 
-// Copies them for a call that runs a plan, and gives their number.
+inline constexpr size_t kPlanAt = 1;
+inline bool runs_plan(const api::Function& function) {
+  return function.stage == api::Stage::kRun &&
+         function.parameters[kPlanAt].type.is(api::ObjectId::cudnnBackendDescriptor_t);
+}
+
+// Copies them for such a call, and gives their number.
 size_t host_values(const Invocation& call, std::span<HostValue, kMostHostValues> values);
 
 }  // namespace cudnnspy::track

@@ -7,7 +7,7 @@
 
 namespace cudnnspy::track {
 
-Block* RecentCalls::begin_in_new_block(Pool& pool) {
+[[gnu::hot]] Block* RecentCalls::begin_in_new_block(Pool& pool) {
   Block* block = pool.take(kSketchBlockBytes);
   if (block == nullptr) return nullptr;
   block->last = nullptr;

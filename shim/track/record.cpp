@@ -36,7 +36,7 @@ void Pool::clear() {
   std::fill(std::begin(counts_), std::end(counts_), 0);
 }
 
-void release(Block& block, Pool* pool) {
+[[gnu::hot]] void release(Block& block, Pool* pool) {
   for (Block* spent = &block;
        spent->has_one_owner() || spent->references.fetch_sub(1, std::memory_order_acq_rel) == 1;) {
     const Record* previous = nullptr;

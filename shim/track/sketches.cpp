@@ -35,7 +35,7 @@ void fill_in(Record& sketch, size_t offset) {
 }  // namespace
 
 // It overwrites nothing that it reads, so a child that was forked meanwhile can start again.
-[[gnu::flatten]] void seal(Block& block) {
+[[gnu::flatten, gnu::hot]] void seal(Block& block) {
   const size_t end =
       block.end.fetch_or(Block::kSealed, std::memory_order_acquire) & ~Block::kSealed;
   Record* last = nullptr;

@@ -74,7 +74,7 @@ struct ThreadState {
   // The call in flight, away from the stack, which a crashing library may have overrun.
   const cuda::Library* library = nullptr;
   Block* destroyed = nullptr;
-  const void* caller = nullptr;  // Not kept for a frequent call.
+  const void* caller = nullptr;  // Not kept for a sketched call.
   Word arguments[api::kMostParameters] = {};
   int32_t id = 0;
   int32_t device = 0;

@@ -1,11 +1,8 @@
 #include "shim/track/tracker.hpp"
 
 #include "core/cuda/driver.hpp"
-#include "shim/track/encode.hpp"
-#include "shim/track/engine_choice.hpp"
 #include "shim/track/history.hpp"
 #include "shim/track/slice.hpp"
-#include "shim/track/traces.hpp"
 
 namespace cudnnspy::track {
 namespace {
@@ -56,6 +53,16 @@ void add_failed_fill(const Record& getter, Word address, api::Type type, Pool& p
   release(change, &pool);
 }
 
+// Frameworks set a handle's stream and modes before each operation, mostly to what they were.
+bool repeats(const Record& setter, const Record& history) {
+  const api::Function& function = *setter.function;
+  return history.function == &function && setter.status == 0 && history.status == 0 &&
+         function.parameters[function.subject].type.is_handle() && setter.size == history.size &&
+         std::memcmp(setter.links(), history.links(), setter.size - sizeof(Record)) == 0;
+}
+
+}  // namespace
+
 void forget_changed(const Invocation& call) {
   for (size_t i = 0; i < call.function.parameters.size(); ++i) {
     const api::Role role = call.function.parameters[i].role;
@@ -91,15 +98,7 @@ void create(Record& record, ThreadState& thread) {
   add_object(for_table(record)->block(), thread.pool);
 }
 
-// Frameworks set a handle's stream and modes before each operation, mostly to what they were.
-bool repeats(const Record& setter, const Record& history) {
-  const api::Function& function = *setter.function;
-  return history.function == &function && setter.status == 0 && history.status == 0 &&
-         function.parameters[function.subject].type.is_handle() && setter.size == history.size &&
-         std::memcmp(setter.links(), history.links(), setter.size - sizeof(Record)) == 0;
-}
-
-void change(Record& record, Word address, Pool& pool) {
+[[gnu::hot]] void change(Record& record, Word address, Pool& pool) {
   record.address = address;
   {
     TableEntry entry(address);
@@ -122,8 +121,6 @@ void destroy(Record& record, Word address, Record* history, Pool& pool) {
   Record* stale = TableEntry(address).exchange(retain(history));
   release(stale, &pool);
 }
-
-}  // namespace
 
 void follow(Record& record, Record* history) {
   record.previous = history;
@@ -179,39 +176,6 @@ Ref record_destruction(const api::Function& function, Record& history, Pool& poo
   Record* record = encode({function, *history.library, &history.address, nullptr, 0}, pool);
   if (record != nullptr) destroy(*record, history.address, retain(&history), pool);
   return Ref::adopt(record);
-}
-
-Record* after_call(const Invocation& call, ThreadState& thread) {
-  const api::Function& function = call.function;
-  const bool succeeded = call.succeeded();
-  if (succeeded && function.id == api::Fn::cudnnBackendSetAttribute) {
-    resolve_engine_choice(call, thread);
-  }
-  Record* record = encode(call, thread.pool);
-  if (record == nullptr) {
-    forget_changed(call);
-    return nullptr;
-  }
-  // Queries would flood the recent calls, and those must not depend on whether there is a log.
-  if (function.has(api::Function::kQuery) && (succeeded || function.has(api::Function::kPolls))) {
-    release(std::exchange(thread.last_query, record), &thread.pool);
-    return record;
-  }
-  thread.recent.push({&record->block()}, thread.pool);
-  if (function.subject_is(api::Role::kCreates)) {
-    if (succeeded) create(*record, thread);
-  } else if (function.subject_is(api::Role::kSets)) {
-    change(*record, call.words[function.subject], thread.pool);
-  } else if (function.subject_is(api::Role::kDestroys)) {
-    destroy(*record, call.words[function.subject], call.destroyed, thread.pool);
-  }
-  if (!function.has(api::Function::kLeavesTraces)) return record;
-  if (succeeded) {
-    leave_traces(call, *record, thread.pool);
-  } else {
-    note_failed_fills(*record, thread.pool);
-  }
-  return record;
 }
 
 Ref record_in_flight(const Invocation& call, ThreadState& thread) {

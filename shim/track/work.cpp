@@ -76,7 +76,7 @@ uint64_t launches_so_far() { return launch_count.load(std::memory_order_relaxed)
 
 void note_free() { launches_at_last_free.store(launches_so_far(), std::memory_order_relaxed); }
 
-void note_launch(Record& call, const python::Position& position, ThreadState& thread) {
+[[gnu::hot]] void note_launch(Record& call, const python::Position& position, ThreadState& thread) {
   const uint64_t sequence = launch_count.fetch_add(1, std::memory_order_relaxed) + 1;
   std::unique_lock hold(thread.work_lock);
   Work& work = thread.launches.push();

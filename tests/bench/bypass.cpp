@@ -18,9 +18,11 @@ std::vector<std::pair<void**, void*>> references;
 
 void* real_function(std::string_view name) {
   void* address = nullptr;
+  const bool is_glibcs = name == "dlsym";
   cudnnspy::cuda::find_object([&](const LoadedObject& object) {
     const auto symbol = object.find(name);
-    if (symbol && cudnnspy::api::version_by_tag(symbol->tag)) address = symbol->address;
+    if (symbol && (is_glibcs ? symbol->tag.starts_with("GLIBC") : cudnnspy::api::version_by_tag(symbol->tag).has_value()))
+ address = symbol->address;
     return address != nullptr;
   });
   return address;
@@ -35,9 +37,7 @@ extern "C" [[gnu::visibility("default")]] int find_references() {
   if (!shim) return 0;
   cudnnspy::cuda::for_each_object([&](const LoadedObject& object) {
     object.for_each_import([&](const LoadedObject::Import& import) {
-      if (!shim->contains(*import.slot) || cudnnspy::api::functions_named(import.name).empty()) {
-        return;
-      }
+      if (!shim->contains(*import.slot)) return;
       constexpr uintptr_t kPage = 4096;
       void* page = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(import.slot) & -kPage);
       void* real = real_function(import.name);

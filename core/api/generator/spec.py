@@ -241,13 +241,20 @@ def _expanded(function: Function) -> Iterator[Function]:
     widened = [
         replace(p, c_type="int64_t") if p.c_type == "int" else p for p in function.parameters
     ]
+    rare = {key: value for key, value in function.options.items() if key != "frequent"}
     for name in (before + choice + after for choice in choices.split(",")):
         yield replace(function, name=name)
         if twin:
-            yield replace(function, name=name + twin)
+            yield replace(function, name=name + twin, options=dict(rare))
         if wide:
             versions = function.versions[[v.label for v in function.versions].index(wide) :]
-            yield replace(function, name=name + "_64", versions=versions, parameters=widened)
+            yield replace(
+                function,
+                name=name + "_64",
+                options=dict(rare),
+                versions=versions,
+                parameters=widened,
+            )
 
 
 def _share_enums(spec: Spec) -> None:

@@ -29,12 +29,12 @@ function cublasGetVersion_v2 11-13 query
   cublasHandle_t handle
   int* version: output
 
-function cublasSetWorkspace_v2 11-13 slot=workspace
+function cublasSetWorkspace_v2 11-13 slot=workspace frequent
   cublasHandle_t handle: sets
   void* workspace: workspace workspaceSizeInBytes
   size_t workspaceSizeInBytes
 
-function cublasSetStream_v2 11-13 slot=stream
+function cublasSetStream_v2 11-13 slot=stream frequent
   cublasHandle_t handle: sets
   cudaStream_t streamId
 
@@ -50,11 +50,11 @@ function cublasGetPointerMode_v2 11-13 query
   cublasHandle_t handle
   cublasPointerMode_t* mode: output
 
-function cublasSetMathMode 11-13 slot=math-mode
+function cublasSetMathMode 11-13 slot=math-mode frequent
   cublasHandle_t handle: sets
   cublasMath_t mathMode: was=mode
 
-function cublasGetMathMode 11-13 query
+function cublasGetMathMode 11-13 query frequent
   cublasHandle_t handle
   cublasMath_t* mode: output
 

@@ -36,7 +36,7 @@ function cublas{Sgemm,Cgemm,Cgemm3m}Ex 11-13 wide=12 launches tries=product:run
   cudaDataType Ctype
   int ldc
 
-function cublasGemmEx 11-13 wide=12 launches tries=product:run
+function cublasGemmEx 11-13 wide=12 launches tries=product:run frequent
   cublasHandle_t handle
   cublasOperation_t transa
   cublasOperation_t transb

@@ -136,7 +136,7 @@ function cublasLtMatrixTransformDescGetAttribute 11-13
   size_t sizeInBytes
   size_t* sizeWritten: output
 
-function cublasLtMatmul 11-13 launches tries=product:run
+function cublasLtMatmul 11-13 launches tries=product:run frequent
   cublasHandle_t handle
   cublasLtMatmulDesc_t computeDesc
   const void* alpha: scale computeDesc
@@ -154,7 +154,7 @@ function cublasLtMatmul 11-13 launches tries=product:run
   size_t workspaceSizeInBytes
   cudaStream_t stream
 
-function cublasLtMatmulAlgoGetHeuristic 11-13 tries=product:search
+function cublasLtMatmulAlgoGetHeuristic 11-13 tries=product:search frequent
   cublasHandle_t handle
   cublasLtMatmulDesc_t operationDesc
   cublasLtMatrixLayout_t Adesc

@@ -1,7 +1,7 @@
 # Kernel launches. The kernels belong to the application, so none can be replayed.
 library cudart
 
-function cudaLaunchKernel 8.0-13 launches twin=_ptsz
+function cudaLaunchKernel 8.0-13 launches twin=_ptsz frequent
   const void* func: kernel
   dim3 gridDim
   dim3 blockDim
@@ -49,7 +49,7 @@ function cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags 8.0-13 query
   size_t dynamicSMemSize
   unsigned flags
 
-function __cudaLaunchKernel 12-13 launches twin=_ptsz
+function __cudaLaunchKernel 12-13 launches twin=_ptsz frequent
   cudaKernel_t kernel: kernel
   dim3 gridDim
   dim3 blockDim

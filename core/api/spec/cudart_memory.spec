@@ -73,7 +73,7 @@ function cudaMemcpy 8.0-13 launches synchronizes twin=_ptds
   size_t count
   cudaMemcpyKind kind
 
-function cudaMemcpyAsync 8.0-13 launches twin=_ptsz
+function cudaMemcpyAsync 8.0-13 launches twin=_ptsz frequent
   void* dst: out count
   const void* src: in count
   size_t count
@@ -188,7 +188,7 @@ function cudaMemset 8.0-13 launches twin=_ptds
   int value
   size_t count
 
-function cudaMemsetAsync 8.0-13 launches twin=_ptsz
+function cudaMemsetAsync 8.0-13 launches twin=_ptsz frequent
   void* devPtr: out count
   int value
   size_t count

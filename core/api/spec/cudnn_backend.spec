@@ -35,7 +35,7 @@ function cudnnGetExecutionPlanWorkspaceSize 9
   cudnnBackendDescriptor_t variantPack
   size_t* workspaceSizeInBytes: output
 
-function cudnnBackendExecute 8-9 launches tries=graph:run
+function cudnnBackendExecute 8-9 launches tries=graph:run frequent
   cudnnHandle_t handle
   cudnnBackendDescriptor_t executionPlan
   cudnnBackendDescriptor_t variantPack

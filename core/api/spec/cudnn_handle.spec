@@ -30,7 +30,7 @@ function cudnnCreate 7-9
 function cudnnDestroy 7-9
   cudnnHandle_t handle: destroys
 
-function cudnnSetStream 7-9
+function cudnnSetStream 7-9 frequent
   cudnnHandle_t handle: sets
   cudaStream_t streamId
 

@@ -128,7 +128,7 @@ function cudnnDivisiveNormalizationBackward 7-9 launches
   void* dx: out dXdMeansDesc
   void* dMeans: out dXdMeansDesc
 
-function cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize 7-9
+function cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize 7-9 frequent
   cudnnHandle_t handle
   cudnnBatchNormMode_t mode
   cudnnBatchNormOps_t bnOps
@@ -139,7 +139,7 @@ function cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize 7-9
   cudnnActivationDescriptor_t activationDesc
   size_t* sizeInBytes: output
 
-function cudnnGetBatchNormalizationBackwardExWorkspaceSize 7-9
+function cudnnGetBatchNormalizationBackwardExWorkspaceSize 7-9 frequent
   cudnnHandle_t handle
   cudnnBatchNormMode_t mode
   cudnnBatchNormOps_t bnOps
@@ -152,7 +152,7 @@ function cudnnGetBatchNormalizationBackwardExWorkspaceSize 7-9
   cudnnActivationDescriptor_t activationDesc
   size_t* sizeInBytes: output
 
-function cudnnGetBatchNormalizationTrainingExReserveSpaceSize 7-9
+function cudnnGetBatchNormalizationTrainingExReserveSpaceSize 7-9 frequent
   cudnnHandle_t handle
   cudnnBatchNormMode_t mode
   cudnnBatchNormOps_t bnOps
@@ -179,7 +179,7 @@ function cudnnBatchNormalizationForwardTraining 7-9 launches
   void* resultSaveMean: out bnScaleBiasMeanVarDesc
   void* resultSaveInvVariance: out bnScaleBiasMeanVarDesc
 
-function cudnnBatchNormalizationForwardTrainingEx 7-9 launches
+function cudnnBatchNormalizationForwardTrainingEx 7-9 launches frequent
   cudnnHandle_t handle
   cudnnBatchNormMode_t mode
   cudnnBatchNormOps_t bnOps
@@ -229,7 +229,7 @@ function cudnnBatchNormalizationBackward 7-9 launches
   const void* savedMean: in dBnScaleBiasDesc
   const void* savedInvVariance: in dBnScaleBiasDesc
 
-function cudnnBatchNormalizationBackwardEx 7-9 launches
+function cudnnBatchNormalizationBackwardEx 7-9 launches frequent
   cudnnHandle_t handle
   cudnnBatchNormMode_t mode
   cudnnBatchNormOps_t bnOps

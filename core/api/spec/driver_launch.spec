@@ -55,7 +55,7 @@ function cuKernelSetAttribute 1 since=12000 no-replay
   CUkernel kernel: kernel
   CUdevice dev
 
-function cuLaunchKernel 1 since=4000 launches no-replay twin=_ptsz
+function cuLaunchKernel 1 since=4000 launches no-replay twin=_ptsz frequent
   CUfunction f: kernel
   unsigned gridDimX
   unsigned gridDimY

@@ -1,4 +1,5 @@
 // Copies a call's arguments into a record, as the spec directs.
+#pragma once
 
 #include <algorithm>
 
@@ -7,48 +8,50 @@
 #include "shim/track/encode.hpp"
 #include "shim/track/host_values.hpp"
 #include "shim/track/object_table.hpp"
+#include "shim/track/row.hpp"
 
 namespace cudnnspy::track {
-namespace {
 
+template <class Row>
 class Encoder {
  public:
   explicit Encoder(const Invocation& call)
-      : function_(call.function), call_(call), words_(call.words), status_(call.status) {}
+      : call_(call), words_(call.words), status_(call.status) {}
 
+  // With one reference, and not yet part of any history. Null if there is no memory.
   [[nodiscard]] Record* encode(Pool& pool) const {
-    const size_t arity = function_.parameters.size();
+    const size_t arity = function().parameters.size();
     Piece pieces[api::kMostParameters];
     size_t link_count = 0;
     size_t bytes = 0;
-    for_each_indirect([&](size_t index) {
+    Row::for_each_indirect(call_, [&](size_t index) {
       const Piece& piece = *new (&pieces[index]) Piece(plan(index));
       link_count += piece.links ? piece.count : 0;
       bytes += piece.links ? 0 : piece.padded_bytes();
     });
     HostValue values[kMostHostValues];
-    const size_t value_count = function_.stage == api::Stage::kRun ? host_values(call_, values) : 0;
+    const size_t value_count = runs_plan(function()) ? host_values(call_, values) : 0;
 
     size_t offset = sizeof(Record) + link_count * sizeof(Link) + (arity + 1) * sizeof(Word);
     Record* record = pool.allocate(offset + bytes + value_count * sizeof(HostValue), link_count);
     if (record == nullptr) return nullptr;
     record->status = status_;
-    record->function = &function_;
+    record->function = &call_.function;
     record->library = &call_.library;
     Word* words = record->words();
     copy_words(words, words_, arity);
-    if (takes_launch_config(function_) && words_[0] != 0) {
+    if (takes_launch_config(function()) && words_[0] != 0) {
       record->address =
           element<Word>(api::from_word<const char*>(words_[0]), kStreamInConfig).value_or(0);
     }
 
     size_t next_link = 0;
-    for_each_indirect([&](size_t index) {
+    Row::for_each_indirect(call_, [&](size_t index) {
       const Piece& piece = pieces[index];
       const size_t start = piece.links ? next_link : offset;
       size_t copied = 0;
       if (piece.links) {
-        copied = link(*record, next_link, function_.parameters[index], piece);
+        copied = link(*record, next_link, function().parameters[index], piece);
         next_link += piece.count;
       } else if (piece.count > 0) [[likely]] {
         char* target = reinterpret_cast<char*>(record) + offset;
@@ -86,15 +89,10 @@ class Encoder {
     [[nodiscard]] size_t padded_bytes() const { return (count * element_size + 7) / 8 * 8; }
   };
 
-  template <class Visit>
-  void for_each_indirect(Visit visit) const {
-    for (uint64_t rest = function_.indirect; rest != 0; rest &= rest - 1) {
-      visit(static_cast<size_t>(std::countr_zero(rest)));
-    }
-  }
+  [[nodiscard]] const api::Function& function() const { return Row::of(call_); }
 
   [[nodiscard]] Piece plan(size_t index) const {
-    const api::Parameter& parameter = function_.parameters[index];
+    const api::Parameter& parameter = function().parameters[index];
     const api::Type type = element_type(parameter, words_);
     const auto* pointer = api::from_word<const char*>(words_[index]);
     Piece piece{pointer, 1, type.size(), holds_links(parameter, type), Span::kWhole};
@@ -109,7 +107,7 @@ class Encoder {
         piece.source = reinterpret_cast<const char*>(&words_[index]);
         return piece;
       case Role::kScale:
-        if (api::is_blas(function_.library)) return blas_scale(index);
+        if (api::is_blas(function().library)) return blas_scale(index);
         piece.element_size =
             data_type_at(call_, parameter.typed_by) == api::CUDNN_DATA_DOUBLE ? 8 : 4;
         return piece;
@@ -154,9 +152,9 @@ class Encoder {
   // crash. So it is kept for the usual case: a variable in a nearby frame of the caller.
   [[nodiscard]] Piece blas_scale(size_t index) const {
     constexpr Word kNearby = 64 << 10;
-    const api::Parameter& parameter = function_.parameters[index];
+    const api::Parameter& parameter = function().parameters[index];
     const TableEntry owner(words_[parameter.typed_by]);
-    const ScaleForm form = scale_form(function_, words_, parameter, owner.history());
+    const ScaleForm form = scale_form(function(), words_, parameter, owner.history());
     if (!form.on_host)
       return {reinterpret_cast<const char*>(&words_[index]), 1, sizeof(Word), false,
               Span::kOnDevice};
@@ -176,10 +174,10 @@ class Encoder {
     switch (rule.kind) {
       case api::Length::kFixed: return rule.number;
       case api::Length::kParameter:
-        if (function_.parameters[rule.parameter].type.element == api::Element::kUint32) {
+        if (function().parameters[rule.parameter].type.element == api::Element::kUint32) {
           return int64_t{static_cast<uint32_t>(word)} - rule.number;
         }
-        return function_.parameters[rule.parameter].type.size() == 4
+        return function().parameters[rule.parameter].type.size() == 4
                    ? int64_t{static_cast<int32_t>(word)} - rule.number
                    : static_cast<int64_t>(word - rule.number);
       case api::Length::kDimension: return dimension_of(word, rule.number);
@@ -190,7 +188,7 @@ class Encoder {
     return sum_of(rule.parameter);
   }
 
-  [[nodiscard]] int64_t sum_of(size_t index) const {
+  [[nodiscard, gnu::noinline]] int64_t sum_of(size_t index) const {
     const Piece terms = plan(index);
     int64_t sum = 0;
     for (size_t i = 0; i < terms.count; ++i) {
@@ -204,7 +202,7 @@ class Encoder {
     if (status_ == 0) return is_within_one_page(source, bytes);
     // The arguments themselves are ours. A poll that is not ready has nothing else.
     return api::to_word(source) - api::to_word(&words_[0]) <
-           function_.parameters.size() * sizeof(Word);
+           function().parameters.size() * sizeof(Word);
   }
 
   // Gives the number of elements that could be read.
@@ -246,14 +244,9 @@ class Encoder {
     return readable;
   }
 
-  const api::Function& function_;
   const Invocation& call_;
   const Word* words_;
   int32_t status_;
 };
-
-}  // namespace
-
-Record* encode(const Invocation& call, Pool& pool) { return Encoder(call).encode(pool); }
 
 }  // namespace cudnnspy::track
