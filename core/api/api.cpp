@@ -38,8 +38,10 @@ bool Enum::has_trait(std::string_view member, uint16_t trait) const {
 }
 
 std::optional<size_t> Function::index_of(std::string_view parameter) const {
+  if (parameter.size() >= kParameterNameSize) return {};
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameter == parameters[i].name) return i;
+    const char* its_name = parameters[i].name;
+    if (its_name[parameter.size()] == '\0' && std::string_view(its_name, parameter.size()) == parameter) return i;
   }
   return {};
 }

@@ -33,6 +33,8 @@ struct Version {
   const char* tag;  // Its ELF symbol version; empty if it has none.
 };
 
+// The two long tables, of enumerators and of parameters, hold their texts and not pointers to them.
+// Every process under the shim would otherwise copy and relocate those pages as it starts.
 struct Enumerator {
   enum Trait : uint16_t {
     kInforms = 1 << 0,
@@ -48,7 +50,7 @@ struct Enumerator {
     kHardware = 1 << 10,
     kRefuses = 1 << 11,
   };
-  const char* name;
+  char name[kEnumeratorNameSize];
   int32_t value;
   VersionMask versions;
   uint16_t traits;
@@ -184,7 +186,7 @@ inline constexpr uint8_t kNoParameter = 0xff;
 inline constexpr uint32_t kLongestArray = 1 << 24;
 
 struct Parameter {
-  const char* name;
+  char name[kParameterNameSize];
   Role role;
   Type type;
   Length length{};
@@ -193,8 +195,8 @@ struct Parameter {
   uint8_t returned = kNoParameter;  // The output that says how many elements were written.
   uint16_t stride = 0;              // Bytes of one scratch element.
   uint32_t limit = kLongestArray;   // No longer array is captured.
-  const char* extent = "";          // A buffer's size as the spec writes it.
-  const SizeTerm* size = nullptr;
+  char extent[kExtentSize] = "";  // A buffer's size as the spec writes it.
+  uint16_t size = 0;  // Where its terms begin in kSizeTerms.
   const AttributeTable* attributes = nullptr;  // Only for an attribute's elements.
 
   // Whether a getter is handed objects to fill. Those of another kind than its own are outputs.
@@ -295,6 +297,7 @@ extern const Version kVersions[kVersionCount];
 extern const Enum kEnums[kEnumCount];
 extern const ObjectType kObjectTypes[kObjectTypeCount];
 extern const Function kFunctions[kFunctionCount];
+extern const SizeTerm kSizeTerms[];
 extern const Query kQueries[kQueryCount];
 
 constexpr bool is_blas(LibraryId id) {

@@ -87,7 +87,7 @@ class SizeEvaluator {
 }  // namespace
 
 BufferSize buffer_size(const Call& call, const api::Parameter& buffer, const Objects& objects) {
-  return SizeEvaluator(call, buffer.size, objects).run();
+  return SizeEvaluator(call, &api::kSizeTerms[buffer.size], objects).run();
 }
 
 std::string data_type_named(const Value& argument, const Objects& objects) {

@@ -47,9 +47,8 @@ const DataType& part_of(const DataType& complex) {
 float from_half(uint16_t bits) {
   const int exponent = bits >> 10 & 0x1f;
   const auto fraction = static_cast<float>(bits & 0x3ff);
-  // Not ldexp, for which every process under the shim would load libm.
-  float size = exponent == 0 ? fraction * 0x1p-24F
-                             : (fraction + 1024) * 0x1p-25F * static_cast<float>(1U << exponent);
+  float size =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
   if (exponent == 0x1f) size = fraction == 0 ? INFINITY : NAN;
   return (bits & 0x8000) != 0 ? -size : size;
 }

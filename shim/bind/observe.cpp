@@ -9,6 +9,8 @@
 
 namespace cudnnspy::bind {
 
+constinit const Before kNothingBefore{};
+
 void start_cudnn(const cuda::Library& library) {
   const process::KeepDlerror keep_dlerror;
   library.start();
@@ -26,6 +28,10 @@ bool note_irregular(const track::Invocation& call, track::ThreadState& thread) {
 
 void note_switch(const track::Invocation& call, track::ThreadState& thread) {
   thread.device = cuda::Driver(call.library.object()).current_device().value_or(thread.device);
+}
+
+void observe_failure(track::Record& record, track::ThreadState& thread) {
+  report::on_failure(record, thread, {});
 }
 
 void observe_closely(track::Record& record, api::Word result, const Before& before,

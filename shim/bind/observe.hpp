@@ -19,11 +19,13 @@ struct Before {
   track::Point point;
   std::unique_ptr<report::Inspection> inspection;
 };
+extern const Before kNothingBefore;
 
 void start_cudnn(const cuda::Library& library);
 // False if the call is not to be recorded.
 bool note_irregular(const track::Invocation& call, track::ThreadState& thread);
 void note_switch(const track::Invocation& call, track::ThreadState& thread);
+void observe_failure(track::Record& record, track::ThreadState& thread);
 // For when an option asks for more than the default.
 void observe_closely(track::Record& record, api::Word result, const Before& before,
                      bool has_finished, track::ThreadState& thread);
@@ -64,7 +66,7 @@ void observe(const track::Invocation& call, api::Word result, const Before& befo
     track::forget_event(*record);
   }
   if (observing()) return observe_closely(*record, result, before, has_finished, thread);
-  if (!call.succeeded()) return report::on_failure(*record, thread, {});
+  if (!call.succeeded()) return observe_failure(*record, thread);
   note_work(function, *record, has_finished, thread);
   if (report::success_matters(function)) report::on_success(*record, thread);
 }
@@ -76,7 +78,7 @@ template <const api::Function& Copy>
   process::unnoticed([&] {
     const track::Invocation call{api::function(Copy.id), *thread.library, thread.arguments,
                                  thread.caller, 0};
-    observe<track::KnownRow<Copy>>(call, 0, {}, thread);
+    observe<track::KnownRow<Copy>>(call, 0, kNothingBefore, thread);
   });
 }
 

@@ -127,7 +127,7 @@ template <size_t Index>
   for (uintptr_t frame = frames.innermost(thread); frame != 0 && depth < kDeepest;
        frame = frames.caller(frame)) {
     found[depth++] = frame;
-    key = std::rotl(key, 23) * kGoldenRatio + frames.key(frame);
+    key = (std::rotl(key, 23) * kGoldenRatio) ^ frames.key(frame);
   }
   if (depth == 0) return;
   site.stack = known_stacks.find(

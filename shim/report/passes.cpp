@@ -20,7 +20,7 @@ FirstLaunches first_launches[16];
 
 }  // namespace
 
-void note_pass(const track::Record& call, const track::ThreadState& thread) {
+[[gnu::hot]] void note_pass(const track::Record& call, const track::ThreadState& thread) {
   FirstLaunches& first = first_launches[thread.device % std::size(first_launches)];
   if (first.count.load(std::memory_order_relaxed) >= FirstLaunches::kMost ||
       !has_seen_several_gpus() || !track::handle_device(call)) {

@@ -19,7 +19,7 @@ int64_t returned_count(const Invocation& call, const api::Parameter& parameter) 
   return returned / static_cast<int64_t>(element_type(parameter, call.words).size());
 }
 
-int32_t data_type_at(const Invocation& call, size_t parameter) {
+[[gnu::hot]] int32_t data_type_at(const Invocation& call, size_t parameter) {
   const Word word = call.words[parameter];
   if (call.function.parameters[parameter].role == api::Role::kValue) {
     return static_cast<int32_t>(word);

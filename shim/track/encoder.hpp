@@ -21,11 +21,11 @@ class Encoder {
   // With one reference, and not yet part of any history. Null if there is no memory.
   [[nodiscard]] Record* encode(Pool& pool) const {
     const size_t arity = function().parameters.size();
-    Piece pieces[api::kMostParameters];
+    Piece pieces[Row::kMostParameters];
     size_t link_count = 0;
     size_t bytes = 0;
     Row::for_each_indirect(call_, [&](size_t index) {
-      const Piece& piece = *new (&pieces[index]) Piece(plan(index));
+      const Piece& piece = pieces[index] = plan(index);
       link_count += piece.links ? piece.count : 0;
       bytes += piece.links ? 0 : piece.padded_bytes();
     });

@@ -69,7 +69,7 @@ void note_graph_call(const Record& call) {
 
 bool any_capture_active() { return capture_active.load(std::memory_order_relaxed); }
 
-bool note_if_captured(const Record& launch) {
+[[gnu::hot]] bool note_if_captured(const Record& launch) {
   if (!any_capture_active()) return false;
   const Word stream = stream_of(launch);
   if (!cuda::Driver().is_capturing(api::from_word<CUstream>(stream))) return false;

@@ -55,6 +55,8 @@ void TableEntry::unlock_all() {
   }
 }
 
+[[gnu::hot]] Record* find_history(Word address) { return retain(TableEntry(address).history()); }
+
 Record* history_in(Block* block) {
   if (block == nullptr) return nullptr;
   const TableEntry lock(block->first().address);

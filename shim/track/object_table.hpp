@@ -83,7 +83,7 @@ class TableEntry {
 };
 
 // With a reference for the caller.
-inline Record* find_history(Word address) { return retain(TableEntry(address).history()); }
+Record* find_history(Word address);
 
 // For a block that the caller holds, which need not be in the table. Null for null.
 Record* history_in(Block* block);

@@ -26,6 +26,10 @@ class RecentCalls {
   void push(const Run& run, Pool& pool) {
     newest_ = newest_->next;
     if (Block* oldest = std::exchange(newest_->run, run).block) release(*oldest, &pool);
+    // By its turn to leave, a block has long left the cache.
+    const auto* leaving = reinterpret_cast<const char*>(newest_->next->next->run.block);
+    __builtin_prefetch(leaving, 1);
+    __builtin_prefetch(leaving + sizeof(Block) + sizeof(Record), 1);
   }
 
   // Starts a run with a block for sketches, which has one reference. Null if there is no memory.

@@ -7,6 +7,8 @@
 namespace cudnnspy::track {
 
 struct AnyRow {
+  static constexpr size_t kMostParameters = api::kMostParameters;
+
   static const api::Function& of(const Invocation& call) { return call.function; }
 
   template <class Visit>
@@ -20,6 +22,8 @@ struct AnyRow {
 // The row is a copy, so its address is not the one that a record holds.
 template <const api::Function& Copy>
 struct KnownRow {
+  static constexpr size_t kMostParameters = Copy.parameters.size();
+
   static const api::Function& of(const Invocation& /*call*/) { return Copy; }
 
   template <uint64_t Rest = Copy.indirect, class Visit>

@@ -78,10 +78,19 @@ void note_free() { launches_at_last_free.store(launches_so_far(), std::memory_or
 
 [[gnu::hot]] void note_launch(Record& call, const python::Position& position, ThreadState& thread) {
   const uint64_t sequence = launch_count.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (call.block().has_one_owner()) {
+    call.block().add_second_owner();
+  } else {
+    retain(&call);
+  }
   std::unique_lock hold(thread.work_lock);
   Work& work = thread.launches.push();
   Record* old = work.record;
-  work = {retain(&call), sequence, thread.device, thread.id, position};
+  work.record = &call;
+  work.sequence = sequence;
+  work.device = thread.device;
+  work.thread = thread.id;
+  work.position = position;
   hold.unlock();
   release(old, &thread.pool);
   prefetch_leaving(thread.launches);

@@ -53,7 +53,7 @@ def _length(function: Function, text: str) -> str:
 
 
 def row(spec: Spec, function: Function, parameter: Parameter, table: str) -> str:
-    """The initialiser of an api::Parameter. `table` names its size's terms, or its attributes."""
+    """The initialiser of an api::Parameter. `table` gives its size's terms, or its attributes."""
     role, operands, c_type = parameter.role, parameter.operands, parameter.plain_type
     fields = {"type": "{Element::kAddress, 0}"}
     if role not in ATTRIBUTE_ROLES and any(word.startswith("bytes(") for word in operands):

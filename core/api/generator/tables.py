@@ -75,15 +75,15 @@ def _function(spec: Spec, index: int, function: Function) -> str:
     return "{" + ", ".join(fields) + "}"
 
 
-def _parameters(spec: Spec, index: int, function: Function) -> Iterator[str]:
+def _parameters(spec: Spec, index: int, function: Function, terms: list[str]) -> Iterator[str]:
+    """Appends its buffers' sizes to the terms."""
     rows = []
     try:
         for place, parameter in enumerate(function.parameters):
             table = f"kTable{index}_{place}"
             if parameter.role in BUFFER_ROLES:
-                yield _array(
-                    f"SizeTerm {table}", sizes.terms(spec, function, parameter.operands[0])
-                )
+                table = str(len(terms))
+                terms += sizes.terms(spec, function, parameter.operands[0])
             elif parameter.role in ATTRIBUTE_ROLES:
                 yield from attributes.table(spec, function, parameter, table)
             rows.append(row(spec, function, parameter, table))
@@ -100,7 +100,7 @@ def frequent(spec: Spec) -> Iterator[str]:
     # Outside such a namespace, GCC 15 gives the linker each specialisation once for each file.
     yield "namespace {\ntemplate <uint16_t Id> constexpr Function kRow = {};"
     for index, function in chosen:
-        yield from _parameters(spec, index, function)
+        yield from _parameters(spec, index, function, [])
         yield f"template <> constexpr Function kRow<{index}> = {_function(spec, index, function)};"
     yield "}  // namespace"
     yield _array("LibraryId kLibraryOf", (f"LibraryId::{f.library}" for f in spec.functions))
@@ -118,12 +118,13 @@ def tables(spec: Spec) -> Iterator[str]:
                 for m in members
             ),
         )
-    # The functions of a family share their rows, which spares every process the relocations.
+    # The functions of a family share their rows.
     first_with: dict[int, int] = {}
+    terms: list[str] = []
     for index, function in enumerate(spec.functions):
         first = first_with.setdefault(id(function.parameters), index)
         if first == index:
-            yield from _parameters(spec, index, function)
+            yield from _parameters(spec, index, function, terms)
         elif function.parameters:
             yield f"constexpr auto& kParameters{index} = kParameters{first};"
     asking = [(i, f, query) for i, f in enumerate(spec.functions) for query in f.queries]
@@ -135,6 +136,7 @@ def tables(spec: Spec) -> Iterator[str]:
             f"{{Fn{{{index}}}, Query::{constant(query.kind)}, Fn{{{asked}}}, kArguments{number}}}"
         )
     yield "}  // namespace"
+    yield _array("SizeTerm kSizeTerms", terms)
     yield _array("Query kQueries", query_rows)
     yield _array("Library kLibraries", (libraries.row(spec, name) for name in spec.libraries))
     yield _array(
@@ -173,6 +175,13 @@ def names(spec: Spec) -> Iterator[str]:
     yield f"inline constexpr std::string_view kFunctionPrefixes[] = {{{', '.join(prefixes)}}};"
     most = max(len(function.parameters) for function in spec.functions)
     yield f"inline constexpr size_t kMostParameters = {most};"
+    parameters = [parameter for function in spec.functions for parameter in function.parameters]
+    for field, texts in (
+        ("EnumeratorName", [member.name for members in spec.enums.values() for member in members]),
+        ("ParameterName", [parameter.name for parameter in parameters]),
+        ("Extent", [p.operands[0] for p in parameters if p.role in BUFFER_ROLES]),
+    ):
+        yield f"inline constexpr size_t k{field}Size = {max(map(len, texts), default=0) + 1};"
     newest = {function.name: index for index, function in enumerate(spec.functions)}
     for name in spec.renamed_by_macro():
         newest.pop(name, None)
