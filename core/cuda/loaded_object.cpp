@@ -179,6 +179,20 @@ std::optional<LoadedObject::Symbol> LoadedObject::symbol_at(const void* address)
   return {};
 }
 
+bool LoadedObject::needs_unversioned(bool (*matches)(std::string_view name)) const {
+  // Undefined symbols come before the hashed ones, but for those whose address a program takes.
+  const bool is_sorted = gnu_hash_ != nullptr && *path_ != '\0';
+  const size_t count = is_sorted ? GnuHash(gnu_hash_).first_symbol : symbol_count();
+  for (size_t index = 1; index < count; ++index) {
+    if (symbols_[index].st_shndx == SHN_UNDEF &&
+        (versions_ == nullptr || versions_[index] <= VER_NDX_GLOBAL) &&
+        matches(strings_ + symbols_[index].st_name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void LoadedObject::for_each_import(const std::function<void(const Import&)>& visit) const {
   for (const auto& table : relocations_) {
     for (const ElfW(Rela) & relocation : table) {

@@ -52,9 +52,7 @@ class Scanned {
   bool is_held_;
 };
 
-bool may_lead_to_a_copy(const LoadedObject::Import& import) {
-  return !import.versioned && !api::functions_named(import.name).empty();
-}
+bool is_wrapped(std::string_view name) { return !api::functions_named(name).empty(); }
 
 // Copied out of the object, which another thread may unload at any time.
 struct Client {
@@ -68,7 +66,7 @@ void redirect_references(const Client& client, const LoadedObject& copy) {
   });
   if (!object) return;
   object->for_each_import([&](const LoadedObject::Import& import) {
-    if (!may_lead_to_a_copy(import)) return;
+    if (import.versioned || !is_wrapped(import.name)) return;
     const std::string name(import.name);
     if (!copy.contains(look_up_from(object, name.c_str(), ""))) return;
     if (void* wrapper = pinned_wrapper(copy, name)) redirect(*object, import.slot, wrapper);
@@ -76,16 +74,14 @@ void redirect_references(const Client& client, const LoadedObject& copy) {
 }
 
 // At start-up nothing is unloaded, and a dlopen could run a library's constructors too early.
-void redirect_references_to(const LoadedObject& copy, bool at_start) {
+void redirect_references_to(const LoadedObject& copy, const char* marker, bool at_start) {
   const Scanned scanned;
   std::vector<Client> clients;
   cuda::for_each_object([&](const LoadedObject& object) {
     if (!scanned.is_new(object, copy)) return;
-    bool is_client = false;
-    object.for_each_import([&](const LoadedObject::Import& import) {
-      is_client = is_client || may_lead_to_a_copy(import);
-    });
-    if (is_client) clients.push_back({object.path(), object.begin()});
+    // A copy calls its own exports through the loader too.
+    if (object.find(marker) || object.needs_unversioned(is_wrapped))
+      clients.push_back({object.path(), object.begin()});
   });
   for (const Client& client : clients) {
     const bool stays = at_start || client.path.empty();
@@ -111,7 +107,7 @@ void wrap_unversioned_copies(void* scope) {
     const auto copy = address != nullptr ? cuda::object_at(address) : std::nullopt;
     const auto symbol = copy ? copy->find(marker) : std::nullopt;
     if (copy && symbol && !api::version_by_tag(symbol->tag) && cuda::version_of(*copy, marker)) {
-      redirect_references_to(*copy, scope == RTLD_NEXT);
+      redirect_references_to(*copy, marker, scope == RTLD_NEXT);
     }
   }
 }

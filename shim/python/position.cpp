@@ -96,10 +96,11 @@ struct OwnMemory {
 
 [[gnu::noinline]] std::unique_ptr<KnownStack> read_stack(const Layout& layout, uint64_t key,
                                                          std::span<const uintptr_t> found) {
+  OwnMemory own;
   Memory memory(layout);
   auto stack = std::make_unique<KnownStack>(KnownStack{key});
   for (const uintptr_t frame : found) {
-    const KnownFrame* known = known_frame(layout, memory, frame);
+    const KnownFrame* known = known_frame(layout, memory, frame, Frames(layout, own).key(frame));
     if (known == nullptr) return nullptr;
     if (known->has_self) stack->methods.push_back(static_cast<uint8_t>(stack->frames.size()));
     stack->frames.push_back(known);
@@ -187,8 +188,7 @@ bool layout_fits(const Layout& layout, uintptr_t thread) {
 
 }  // namespace
 
-const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame) {
-  const uint64_t key = Frames(layout, memory).key(frame);
+const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame, uint64_t key) {
   return known_frames.find(key, [&] {
     return std::make_unique<KnownFrame>(
         KnownFrame{key, read_frame(layout, memory, frame), has_self(layout, memory, frame)});

@@ -24,7 +24,7 @@ struct KnownStack {
 class Memory;
 struct Layout;
 // Null once there are too many.
-const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame);
+const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame, uint64_t key);
 
 // Identical layers share a stack, and only the objects whose methods run tell them apart.
 struct Site {

@@ -248,13 +248,8 @@ void IncidentStore::publish_state() {
         return each.pending ? lacks_draft(each) || (process::settings().print && each.wants_draft())
                             : !each.file.is_announced();
       });
-  // Each change takes a hundred system calls, so between searches the handlers stay until the timer
-  // stops.
-  if (can_be_lost) {
-    process::before_default_signals([] { end_abruptly(Ending::kInterrupted); });
-  } else if (!timer_running_) {
-    process::before_default_signals(nullptr);
-  }
+  process::before_default_signals(can_be_lost ? +[] { end_abruptly(Ending::kInterrupted); }
+                                              : nullptr);
 }
 
 }  // namespace cudnnspy::report
