@@ -85,6 +85,9 @@ Doubt doubt_about(const Record& call, std::string_view status, const ThreadState
   // NCCL tries to share an allocation to learn whether the system can.
   if (function.id == Fn::cudaIpcGetMemHandle && status == "cudaErrorNotSupported")
     return Doubt::kProbe;
+  // JAX and TensorFlow ask for it between all GPUs, and do without.
+  if (function.id == Fn::cuCtxEnablePeerAccess || function.id == Fn::cudaDeviceEnablePeerAccess)
+    return Doubt::kProbe;
   if (function.has(Function::kAllocates) && api::status_has(status, Enumerator::kExhausted)) {
     return Doubt::kAllocation;
   }

@@ -6,6 +6,7 @@ from support.spy import simulated
 
 PROBES = {
     "cudaIpcGetMemHandle": ("cudaErrorNotSupported", "ints(*[0] * 16), gpu.floats(4)"),
+    "cudaDeviceEnablePeerAccess": ("cudaErrorTooManyPeers", "1, 0"),
     "cudaFuncGetAttributes": ("cudaErrorNoKernelImageForDevice", "ints(*[0] * 64), ints(0)"),
     "cudaStreamGetCaptureInfo_v2": ("cudaErrorLossyQuery", "None, ints(0), *[None] * 4"),
     "cudaStreamGetCaptureInfo_v3": ("cudaErrorLossyQuery", "None, ints(0), *[None] * 5"),
