@@ -196,6 +196,17 @@ def test_the_files_of_a_program_that_succeeds_all_the_same(spy, name, direct, li
     assert all(run.stderr == "" for run in runs if not run.files)
 
 
+@pytest.mark.parametrize(("ending", "files"), [("", 0), (FAIL, 1)])
+def test_peer_access_that_is_refused_matters_only_if_the_program_fails(spy, ending, files):
+    code = """
+        context = c_void_p()
+        driver.cuCtxGetCurrent(byref(context))
+        assert driver.cuCtxEnablePeerAccess(context, 0) != 0"""
+    fault = "fn=cuCtxEnablePeerAccess -> status=CUDA_ERROR_TOO_MANY_PEERS"
+    run = spy.shim(program(textwrap.dedent(code) + ending), simulated(fault))
+    assert (run.status, len(run.files)) == (files, files) and "Traceback" not in run.stderr
+
+
 PROBES = {
     "a retry with a context": """
         context = c_void_p()
