@@ -91,9 +91,10 @@ std::optional<std::string> graph_without_plan(const Replayed& replayed) {
                          kind == "CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR" ||
                          kind == "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR";
   if (!of_engine || !call.succeeded()) return {};
-  for (const transform::Place& plan :
-       transform::places_named(recording, {"CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG"})) {
-    if (plan.call + 2 >= *outcome.call_index) return transform::graph_of(recording, plan.call);
+  for (const ops::Field& config :
+       transform::fields_named(recording, "CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG")) {
+    if (config.place.call + 2 >= *outcome.call_index)
+      return transform::graph_of(recording, config.place.call);
   }
   return {};
 }

@@ -45,8 +45,7 @@ model::Recording graph_in(const model::Recording& recording, Check& result) {
   if (recording.calls.empty())
     throw replay::CannotRun("the file holds only an environment, and no call");
   if (const auto graph = transform::graph_of(recording, recording.calls.size() - 1)) {
-    const auto engine = problem_of(recording.calls.back(), model::Objects(recording.calls)).engine;
-    if (engine) result.recorded_engine = engine->index;
+    if (const auto engine = transform::engine_in(recording)) result.recorded_engine = engine->index;
     return transform::graph_alone(recording, *graph);
   }
   const ops::Problem problem = ops::decode_last(recording);

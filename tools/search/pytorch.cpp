@@ -16,7 +16,7 @@ namespace change = transform::change;
 // PyTorch pads a layer of fewer dimensions with axes of 1, and has no channels-last form of those.
 const char* channels_last_format(const model::Recording& recording) {
   for (const auto& [name, tensor] : transform::tensors_in(recording)) {
-    const std::vector<int64_t> dims = transform::integers_at(recording, tensor.dims);
+    const ops::Numbers dims = integers(tensor.dims);
     if (dims.size() < 4 || dims.size() > 5 || std::count(dims.begin() + 2, dims.end(), 1) > 0)
       continue;
     return dims.size() == 4 ? "channels_last" : "channels_last_3d";

@@ -12,6 +12,7 @@
 #include "tools/replay/refit.hpp"
 #include "tools/search/shrink.hpp"
 #include "tools/transform/changes.hpp"
+#include "tools/transform/graph.hpp"
 #include "tools/transform/sizes.hpp"
 
 namespace cudnnspy::search {
@@ -33,7 +34,7 @@ std::string difference(const std::vector<transform::Size>& sizes, const Numbers&
 }
 
 std::string method_of(const Recording& recording) {
-  const auto engine = problem_of(recording.calls.back(), model::Objects(recording.calls)).engine;
+  const auto engine = transform::engine_in(recording);
   return engine ? model::engine_text(*engine) : transform::algorithm_of(recording);
 }
 

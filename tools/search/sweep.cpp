@@ -141,7 +141,7 @@ class Sweeper {
   }
 
   void try_engines(bool was_run) {
-    const auto recorded = problem_of(base_.calls.back(), model::Objects(base_.calls)).engine;
+    const auto recorded = transform::engine_in(base_);
     if (!was_run) plan_base();
     progress_("asking the heuristics");
     const replay::Engines engines =

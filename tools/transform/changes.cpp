@@ -1,16 +1,12 @@
 #include "tools/transform/changes.hpp"
 
 #include <algorithm>
-#include <set>
 
-#include "core/api/data_type.hpp"
 #include "tools/transform/graph.hpp"
 #include "tools/transform/tensors.hpp"
 
 namespace cudnnspy::transform {
 namespace {
-
-using ops::Fields;
 
 constexpr const char* kFloat = "CUDNN_DATA_FLOAT";
 constexpr const char* kHalf = "CUDNN_DATA_HALF";
@@ -18,13 +14,13 @@ constexpr const char* kBfloat16 = "CUDNN_DATA_BFLOAT16";
 constexpr const char* kDouble = "CUDNN_DATA_DOUBLE";
 
 Recording with_all(Recording recording, const Fields& fields, const Value& value) {
-  for (const ops::Field& field : fields) put(recording, field.place, value);
+  for (const Field& field : fields) put(recording, field.place, value);
   return recording;
 }
 
 // That role's fields in every operation of the recording.
-Fields fields_in(const Recording& recording,
-                 const std::function<Fields(const ops::Operation&)>& role) {
+Fields fields_for(const Recording& recording,
+                  const std::function<Fields(const ops::Operation&)>& role) {
   Fields all;
   for (const ops::Operation& operation : ops::decode_all(recording).operations) {
     std::ranges::copy_if(role(operation), std::back_inserter(all), std::not_fn(&Value::is_null));
@@ -32,8 +28,19 @@ Fields fields_in(const Recording& recording,
   return all;
 }
 
-Fields fields_in(const Recording& recording, auto ops::Node::*role) {
-  return fields_in(recording, [&](const ops::Operation& each) { return Fields{*each.*role}; });
+Fields fields_for(const Recording& recording, auto ops::Node::*role) {
+  return fields_for(recording, [&](const ops::Operation& each) { return Fields{*each.*role}; });
+}
+
+// One for each of the values but that of the last field.
+Changes alternatives(const Recording& recording, const Fields& fields, const char* what,
+                     std::initializer_list<const char*> values) {
+  Changes changes;
+  for (const char* to : values) {
+    if (!fields.empty() && !fields.back().is_null() && fields.back().text() != to)
+      changes.push_back({what, to, with_all(recording, fields, to)});
+  }
+  return changes;
 }
 
 Changes set_numbers(const Recording& recording, Fields fields, const char* what, double number) {
@@ -47,7 +54,7 @@ Changes set_numbers(const Recording& recording, Fields fields, const char* what,
 Fields algorithm_fields(const Recording& recording) {
   const ops::Problem last = ops::decode_last(recording);
   const ops::Operation& subject = last.operations.front();
-  return fields_in(recording, [&](const ops::Operation& each) {
+  return fields_for(recording, [&](const ops::Operation& each) {
     const model::Call* call = each->source().call;
     const bool follows =
         call == subject->source().call || (each.index() == subject.index() && call != nullptr &&
@@ -57,7 +64,7 @@ Fields algorithm_fields(const Recording& recording) {
 }
 
 Recording with_data_type(const Recording& recording, const std::string& from, const char* to) {
-  Recording changed = with_all(recording, fields_in(recording, &ops::Node::compute_type), kFloat);
+  Recording changed = with_all(recording, fields_for(recording, &ops::Node::compute_type), kFloat);
   const ops::Problem all = ops::decode_all(recording);
   std::set<std::string> statistics;
   for (const ops::Norm* norm : all.all<ops::Norm>()) {
@@ -66,14 +73,18 @@ Recording with_data_type(const Recording& recording, const std::string& from, co
     }
   }
   const Tensors tensors = tensors_in(recording);
-  for (const Place& place : places_named(recording, {"dataType", "CUDNN_ATTR_TENSOR_DATA_TYPE"})) {
-    if (at(recording, place).text() != from) continue;
-    const std::string& name = subject_of(recording.calls[place.call]);
+  Fields types = fields_named(recording, spec::dataType);
+  std::ranges::move(fields_named(recording, "CUDNN_ATTR_TENSOR_DATA_TYPE"),
+                    std::back_inserter(types));
+  for (const Field& type : types) {
+    if (type.text() != from) continue;
+    const std::string& name = subject_of(recording.calls[type.place.call]);
     const auto tensor = tensors.find(name);
     const bool is_data =
         tensor == tensors.end() ||
         (!tensor->second.is_virtual && !tensor->second.by_value && !statistics.contains(name));
-    if (is_data || from != kFloat) put(changed, place, is_data || from != kDouble ? to : kFloat);
+    if (is_data || from != kFloat)
+      put(changed, type.place, is_data || from != kDouble ? to : kFloat);
   }
   // A graph's alpha and beta are doubles only where its data is.
   for (const ops::Convolution* convolution : all.all<ops::Convolution>()) {
@@ -93,51 +104,30 @@ std::optional<Recording> repacked(
   Recording changed = recording;
   bool moved = false;
   for (const auto& [name, tensor] : tensors_in(recording)) {
-    const Numbers dims = integers_at(recording, tensor.dims);
-    Numbers strides = integers_at(recording, tensor.strides);
-    if (tensor.format) {
-      const std::string& format = at(recording, *tensor.format).text();
-      if (format != "CUDNN_TENSOR_NCHW" && format != "CUDNN_TENSOR_NHWC") continue;
-      strides =
-          ops::packed_strides(dims, (format.ends_with("NHWC") ? ops::channels_last_order
-                                                              : ops::contiguous_order)(dims.size()))
-              .value_or(Numbers());
-    }
+    const std::string& format = tensor.format.text();
+    if (tensor.strides.empty() && format != "CUDNN_TENSOR_NCHW" && format != "CUDNN_TENSOR_NHWC")
+      continue;
+    const Numbers dims = integers(tensor.dims);
+    const Numbers strides =
+        ops::strides_of({.dims = dims, .strides = integers(tensor.strides), .layout = format});
     if (strides.empty()) continue;
     const Order order = order_for(dims, strides);
     const auto packed = ops::packed_strides(dims, order);
     if (!packed) return {};
-    bool moves = false;
     for (size_t axis = 0; axis < dims.size(); ++axis)
-      moves |= dims[axis] > 1 && (*packed)[axis] != strides[axis];
-    moved |= moves;
-    if (!tensor.format) {
+      moved |= dims[axis] > 1 && (*packed)[axis] != strides[axis];
+    if (format.empty()) {
       put_integers(changed, tensor.strides, *packed);
-    } else if (order == ops::contiguous_order(dims.size()) ||
-               order == ops::channels_last_order(dims.size())) {
-      put(changed, *tensor.format,
-          order == ops::contiguous_order(dims.size()) ? "CUDNN_TENSOR_NCHW" : "CUDNN_TENSOR_NHWC");
+    } else if (order == ops::contiguous_order(dims.size())) {
+      put(changed, tensor.format.place, "CUDNN_TENSOR_NCHW");
+    } else if (order == ops::channels_last_order(dims.size())) {
+      put(changed, tensor.format.place, "CUDNN_TENSOR_NHWC");
     }
   }
   if (!moved) return {};
   for (model::Buffer& buffer : changed.buffers) buffer.data.reset();
   fit_buffers(changed, recording);
   return changed;
-}
-
-bool ends_in_blas(const Recording& recording) {
-  return api::is_blas(recording.calls.back().function->library);
-}
-
-// Only where the handle's mode was set. Otherwise it is the default already.
-Changes other_blas_math_modes(const Recording& recording) {
-  const ops::Field mode = ops::decode_last(recording).operations.front()->math_type;
-  Changes changes;
-  for (const char* to : {spec::CUBLAS_DEFAULT_MATH, spec::CUBLAS_PEDANTIC_MATH}) {
-    if (!mode.is_null() && mode.text() != to)
-      changes.push_back({change::kMathMode, to, with_all(recording, {mode}, to)});
-  }
-  return changes;
 }
 
 // Where each matrix states its type, and float accumulation would serve the new one too.
@@ -149,20 +139,16 @@ Changes other_blas_data_types(const Recording& recording) {
     return {};
   Fields types;
   for (const model::Matrix& matrix : product->blas->matrices)
-    types.push_back(product->field_of(matrix.type));
+    types.insert(types.begin(), product->field_of(matrix.type));
   if (std::ranges::any_of(types, &Value::is_null)) return {};
-  Changes changes;
-  for (const char* to : {spec::CUDA_R_32F, spec::CUDA_R_16F, spec::CUDA_R_16BF}) {
-    if (types.front().text() == to) continue;
-    changes.push_back({change::kDataType, to, with_all(recording, types, to)});
+  Changes changes = alternatives(recording, types, change::kDataType,
+                                 {spec::CUDA_R_32F, spec::CUDA_R_16F, spec::CUDA_R_16BF});
+  for (Change& each : changes) {
     // cuBLASLt's algorithm is for one set of types.
-    model::Call& call = changes.back().recording.calls.back();
-    for (size_t i = 0; i < call.args.size(); ++i) {
-      if (call.function->library == api::LibraryId::cublasLt &&
-          call.function->parameters[i].name == std::string_view(ops::kAlgorithm))
-        call.args[i] = {};
-    }
-    fit_buffers(changes.back().recording, recording);
+    Call& call = each.recording.calls.back();
+    const auto algorithm = call.function->index_of(ops::kAlgorithm);
+    if (algorithm && call.function->library == api::LibraryId::cublasLt) call.args[*algorithm] = {};
+    fit_buffers(each.recording, recording);
   }
   return changes;
 }
@@ -190,15 +176,17 @@ Changes without_earlier_launches(const Recording& recording) {
 
 }  // namespace
 
+bool ends_in_blas(const Recording& recording) {
+  return api::is_blas(recording.calls.back().function->library);
+}
+
 std::string data_type_of(const Recording& recording) {
   const Tensors tensors = tensors_in(recording);
   for (const Call& call : recording.calls) {
     const auto tensor = tensors.find(subject_of(call));
-    if (tensor == tensors.end() || !tensor->second.data_type || tensor->second.is_virtual ||
-        tensor->second.by_value)
-      continue;
-    const std::string& type = at(recording, *tensor->second.data_type).text();
-    if (type == kFloat || type == kHalf || type == kBfloat16 || type == kDouble) return type;
+    if (tensor == tensors.end() || tensor->second.is_virtual || tensor->second.by_value) continue;
+    const std::string& type = tensor->second.data_type.text();
+    if (ops::is_among(type, {kFloat, kHalf, kBfloat16, kDouble})) return type;
   }
   return {};
 }
@@ -248,36 +236,33 @@ Changes other_data_types(const Recording& recording) {
 }
 
 Changes other_accumulation_types(const Recording& recording) {
-  const Fields fields = fields_in(recording, &ops::Node::compute_type);
-  if (fields.empty() || ends_in_blas(recording)) return {};
+  if (ends_in_blas(recording)) return {};
   const std::string data = data_type_of(recording);
-  Changes changes;
-  for (const char* to : {kFloat, kHalf, kDouble}) {
-    const bool suits = to == data || (to == std::string_view(kFloat) && data != kDouble);
-    if (suits && fields.back().text() != to)
-      changes.push_back({change::kAccumulation, to, with_all(recording, fields, to)});
-  }
+  Changes changes = alternatives(recording, fields_for(recording, &ops::Node::compute_type),
+                                 change::kAccumulation, {kFloat, kHalf, kDouble});
+  std::erase_if(changes, [&](const Change& each) {
+    return each.to != data && (each.to != kFloat || data == kDouble);
+  });
   return changes;
 }
 
 Changes other_math_modes(const Recording& recording) {
-  if (ends_in_blas(recording)) return other_blas_math_modes(recording);
-  Recording stated = recording;
   const ops::Problem last = ops::decode_last(recording);
+  // Only where the handle's mode was set. Otherwise it is the default already.
+  if (ends_in_blas(recording)) {
+    return alternatives(recording, {last.operations.front()->math_type}, change::kMathMode,
+                        {spec::CUBLAS_DEFAULT_MATH, spec::CUBLAS_PEDANTIC_MATH});
+  }
+  Recording stated = recording;
   if (const auto* convolution = last.first<ops::Convolution>())
     convolution->state_math_type(stated.calls);
-  const Fields fields = fields_in(stated, &ops::Node::math_type);
-  Changes changes;
-  for (const char* to : {"CUDNN_DEFAULT_MATH", "CUDNN_FMA_MATH", "CUDNN_TENSOR_OP_MATH",
-                         "CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION"}) {
-    if (!fields.empty() && fields.back().text() != to)
-      changes.push_back({change::kMathMode, to, with_all(stated, fields, to)});
-  }
-  return changes;
+  return alternatives(stated, fields_for(stated, &ops::Node::math_type), change::kMathMode,
+                      {"CUDNN_DEFAULT_MATH", "CUDNN_FMA_MATH", "CUDNN_TENSOR_OP_MATH",
+                       "CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION"});
 }
 
 Changes zero_beta(const Recording& recording) {
-  return set_numbers(recording, fields_in(recording, &ops::Node::betas), change::kBeta, 0);
+  return set_numbers(recording, fields_for(recording, &ops::Node::betas), change::kBeta, 0);
 }
 
 Changes aligned_buffers(const Recording& recording) {
@@ -308,8 +293,8 @@ Changes simplifications(const Recording& recording) {
     all.push_back({"no", operation, std::move(smaller)});
   add(without_data(recording));
   add(zero_beta(recording));
-  add(set_numbers(recording, fields_in(recording, &ops::Node::alphas), "alpha", 1));
-  add(set_numbers(recording, fields_in(recording, &ops::Node::dropout_rate), "dropout", 0));
+  add(set_numbers(recording, fields_for(recording, &ops::Node::alphas), "alpha", 1));
+  add(set_numbers(recording, fields_for(recording, &ops::Node::dropout_rate), "dropout", 0));
   add(aligned_buffers(recording));
   if (auto packed = repacked(recording, ops::order_of))
     all.push_back({"strides", "packed", std::move(*packed)});

@@ -28,6 +28,7 @@ inline constexpr const char* kChannelsLast = "channels-last";
 
 using Changes = std::vector<Change>;
 
+bool ends_in_blas(const Recording& recording);
 // That of its first tensor of real numbers. Empty if it has none.
 std::string data_type_of(const Recording& recording);
 // Empty if it has none to choose.

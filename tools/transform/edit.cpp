@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/api/status.hpp"
 #include "core/model/buffer_use.hpp"
@@ -12,21 +11,16 @@ namespace {
 
 using api::Role;
 
-const std::string kNone;
+bool builds(const api::Parameter& parameter) {
+  return parameter.role == Role::kCreates || parameter.role == Role::kSets ||
+         parameter.role == Role::kFills;
+}
 
 // Whether its only effect is on the objects that it creates, sets or fills.
-bool only_builds(const Call& call) {
-  const auto parameters = call.function->parameters;
-  const auto builds = [](const api::Parameter& parameter) {
-    return parameter.role == Role::kCreates || parameter.role == Role::kSets ||
-           parameter.role == Role::kFills;
-  };
-  const auto produces = [](const api::Parameter& parameter) {
-    return parameter.use == api::Use::kProduces;
-  };
-  return std::any_of(parameters.begin(), parameters.end(), builds) &&
-         std::none_of(parameters.begin(), parameters.end(), produces) &&
-         !call.function->has(api::Function::kBeginsCapture);
+bool only_builds(const api::Function& function) {
+  return std::ranges::any_of(function.parameters, builds) &&
+         std::ranges::count(function.parameters, api::Use::kProduces, &api::Parameter::use) == 0 &&
+         !function.has(api::Function::kBeginsCapture);
 }
 
 std::map<std::string, model::BufferUse> largest_uses(const Recording& recording) {
@@ -42,11 +36,6 @@ std::map<std::string, model::BufferUse> largest_uses(const Recording& recording)
 
 }  // namespace
 
-const Value& at(const Recording& recording, const Place& place) {
-  const Value& argument = recording.calls[place.call].args[place.argument];
-  return place.element ? argument.list()[*place.element] : argument;
-}
-
 void put(Recording& recording, const Place& place, Value value) {
   Value& argument = recording.calls[place.call].args[place.argument];
   if (!place.element) {
@@ -58,42 +47,36 @@ void put(Recording& recording, const Place& place, Value value) {
   argument = std::move(elements);
 }
 
-std::vector<Place> places_in(const Recording& recording, size_t number,
-                             std::initializer_list<std::string_view> names) {
-  const Call& call = recording.calls[number];
-  std::vector<Place> places;
-  for (const std::string_view name : names) {
-    const bool is_attribute = call.function->id == api::Fn::cudnnBackendSetAttribute &&
-                              call.arg(spec::attributeName).text() == name;
-    const auto index = is_attribute ? call.args.size() - 1 : call.function->index_of(name);
-    if (!index) continue;
-    for (const ops::Field& element : ops::elements_at(recording, call, *index))
-      places.push_back(element.place);
-  }
-  return places;
+Fields fields_in(const Recording& recording, const Call& call, std::string_view name) {
+  const auto index = call.attribute_name().text() == name ? call.function->attribute
+                                                          : call.function->index_of(name);
+  return index ? ops::elements_at(recording, call, *index) : Fields();
 }
 
-std::vector<Place> places_named(const Recording& recording,
-                                std::initializer_list<std::string_view> names) {
-  std::vector<Place> places;
-  for (size_t call = 0; call < recording.calls.size(); ++call) {
-    for (const Place& place : places_in(recording, call, names)) places.push_back(place);
-  }
-  return places;
+Fields fields_named(const Recording& recording, std::string_view name) {
+  Fields all;
+  for (const Call& call : recording.calls)
+    std::ranges::move(fields_in(recording, call, name), std::back_inserter(all));
+  return all;
 }
 
-std::vector<Place> places_of(const Recording& recording, const std::string& object,
-                             std::initializer_list<std::string_view> names) {
+Fields fields_of(const Recording& recording, const std::string& object, std::string_view name) {
   for (size_t call = recording.calls.size(); call-- > 0 && !object.empty();) {
     if (subject_of(recording.calls[call]) != object) continue;
-    if (auto places = places_in(recording, call, names); !places.empty()) return places;
+    if (Fields found = fields_in(recording, recording.calls[call], name); !found.empty())
+      return found;
   }
   return {};
 }
 
+Field field_of(const Recording& recording, const std::string& object, std::string_view name) {
+  const Fields all = fields_of(recording, object, name);
+  return all.empty() ? Field() : all.front();
+}
+
 const std::string& subject_of(const Call& call) {
-  return call.function->subject != api::kNoParameter ? call.args[call.function->subject].text()
-                                                     : kNone;
+  const size_t subject = call.function->subject;
+  return (subject != api::kNoParameter ? call.args[subject] : Value::null()).text();
 }
 
 const std::string& kind_of(const Recording& recording, const std::string& object) {
@@ -101,7 +84,7 @@ const std::string& kind_of(const Recording& recording, const std::string& object
     if (call.function->subject_is(Role::kCreates) && subject_of(call) == object)
       return call.arg("descriptorType").text();
   }
-  return kNone;
+  return Value::null().text();
 }
 
 void for_each_name(const Call& call, const std::function<void(size_t, const std::string&)>& visit) {
@@ -127,17 +110,16 @@ void set_elements(Call& call, Value::List elements) {
 
 NewNames::NewNames(const Recording& recording) {
   for (const Call& call : recording.calls) {
-    for_each_name(call, [&](size_t, const std::string& name) { taken_.push_back(name); });
+    for_each_name(call, [&](size_t, const std::string& name) { taken_.insert(name); });
   }
-  for (const model::Buffer& buffer : recording.buffers) taken_.push_back(buffer.name);
-  for (const model::UnseenObject& object : recording.unseen) taken_.push_back(object.name);
+  for (const model::Buffer& buffer : recording.buffers) taken_.insert(buffer.name);
+  for (const model::UnseenObject& object : recording.unseen) taken_.insert(object.name);
 }
 
 std::string NewNames::operator()(const std::string& noun) {
   for (size_t number = 1;; ++number) {
-    const std::string name = noun + std::to_string(number);
-    if (std::find(taken_.begin(), taken_.end(), name) == taken_.end())
-      return taken_.emplace_back(name);
+    const auto [name, is_new] = taken_.insert(noun + std::to_string(number));
+    if (is_new) return *name;
   }
 }
 
@@ -147,11 +129,9 @@ void drop_unused(Recording& recording) {
   std::vector<Call> kept;
   for (size_t number = calls.size(); number-- > 0;) {
     const Call& call = calls[number];
-    bool keep = number + 1 == calls.size() || !only_builds(call);
+    bool keep = number + 1 == calls.size() || !only_builds(*call.function);
     for_each_name(call, [&](size_t argument, const std::string& name) {
-      const Role role = call.function->parameters[argument].role;
-      keep |= (role == Role::kCreates || role == Role::kSets || role == Role::kFills) &&
-              needed.contains(name);
+      keep |= builds(call.function->parameters[argument]) && needed.contains(name);
     });
     if (!keep) continue;
     for_each_name(call, [&](size_t, const std::string& name) { needed.insert(name); });
@@ -182,12 +162,13 @@ void fit_buffers(Recording& recording, const Recording& before) {
     if (use.data_type != old_use.data_type) buffer.data.reset();
     if (!use.size || use.size == old_use.size) continue;
     // An allocation that was too short stays so, since that may be the fault.
-    const bool was_short = buffer.allocation_left && buffer.allocation_left < buffer.size;
-    const double share =
-        was_short ? static_cast<double>(*buffer.allocation_left) / static_cast<double>(*buffer.size)
-                  : 0;
-    buffer.allocation_left =
-        was_short ? std::optional<uint64_t>(share * static_cast<double>(*use.size)) : std::nullopt;
+    std::optional<uint64_t>& left = buffer.allocation_left;
+    if (left && left < buffer.size) {
+      const double share = static_cast<double>(*left) / static_cast<double>(*buffer.size);
+      left = static_cast<uint64_t>(share * static_cast<double>(*use.size));
+    } else {
+      left.reset();
+    }
     buffer.size = use.size;
     if (!use.by_value) buffer.contents = {};
     if (buffer.overlap_offset != 0) buffer.overlaps.reset();

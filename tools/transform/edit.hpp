@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/model/recording.hpp"
 #include "tools/ops/operation.hpp"
@@ -11,21 +12,21 @@ namespace cudnnspy::transform {
 using model::Call;
 using model::Recording;
 using model::Value;
+using ops::Field;
+using ops::Fields;
 using ops::Numbers;
 using ops::Order;
 using ops::Place;
 
-const Value& at(const Recording& recording, const Place& place);
 void put(Recording& recording, const Place& place, Value value);
 
-// Each element of the arguments, or of the backend attributes, that have these names.
-std::vector<Place> places_in(const Recording& recording, size_t call,
-                             std::initializer_list<std::string_view> names);
-// The same, over all calls or over those that set one object. The latest setter of a name counts.
-std::vector<Place> places_named(const Recording& recording,
-                                std::initializer_list<std::string_view> names);
-std::vector<Place> places_of(const Recording& recording, const std::string& object,
-                             std::initializer_list<std::string_view> names);
+// Each element of the argument, or of the backend attribute, that has this name.
+Fields fields_in(const Recording& recording, const Call& call, std::string_view name);
+// The same, over all calls or in the latest that gives it to one object.
+Fields fields_named(const Recording& recording, std::string_view name);
+Fields fields_of(const Recording& recording, const std::string& object, std::string_view name);
+// The first of those. Null if there is none.
+Field field_of(const Recording& recording, const std::string& object, std::string_view name);
 
 // The object that the call creates, sets or destroys; empty if there is none.
 const std::string& subject_of(const Call& call);
@@ -46,7 +47,7 @@ class NewNames {
   std::string operator()(const std::string& noun);
 
  private:
-  std::vector<std::string> taken_;
+  std::set<std::string> taken_;
 };
 
 // Removes the objects and buffers that no remaining call depends on.

@@ -1,10 +1,8 @@
 #include "tools/transform/graph.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/api/data_type.hpp"
-#include "core/model/descriptor_calls.hpp"
 #include "core/model/names.hpp"
 #include "tools/transform/tensors.hpp"
 
@@ -18,30 +16,20 @@ using Names = std::set<std::string>;
 
 constexpr const char* kGraph = "CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR";
 
-const Value& attribute(const Recording& recording, const std::string& object,
-                       std::string_view name) {
-  const auto places = places_of(recording, object, {name});
-  return places.empty() ? Value::null() : at(recording, places.front());
-}
-
-// Where an attribute is added to a descriptor.
-auto finalization_of(std::vector<Call>& calls, const std::string& object) {
-  return std::ranges::find_if(calls, [&](const Call& call) {
-    return call.function->id == Fn::cudnnBackendFinalize && subject_of(call) == object;
-  });
+bool finalizes(const Call& call, const std::string& object) {
+  return call.function->id == Fn::cudnnBackendFinalize && subject_of(call) == object;
 }
 
 // Gives the pack a buffer for each of the plan's tensors, and for no other.
 void fit_pack(Recording& recording) {
   const Call& execute = recording.calls.back();
   const std::string pack = execute.arg("variantPack").text();
-  const auto uids = places_of(recording, pack, {"CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS"});
-  const auto pointers = places_of(recording, pack, {"CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS"});
+  const auto uids = fields_of(recording, pack, "CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS");
+  const auto pointers = fields_of(recording, pack, "CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS");
   if (uids.empty() || pointers.empty()) return;
   std::map<int64_t, Value> old_buffers;
-  for (size_t i = 0; i < std::min(uids.size(), pointers.size()); ++i) {
-    old_buffers[at(recording, uids[i]).integer().value_or(0)] = at(recording, pointers[i]);
-  }
+  for (size_t i = 0; i < std::min(uids.size(), pointers.size()); ++i)
+    old_buffers[uids[i].integer().value_or(0)] = pointers[i];
   NewNames new_name(recording);
   std::set<int64_t> seen;
   Value::List new_uids;
@@ -61,8 +49,8 @@ void fit_pack(Recording& recording) {
     new_uids.emplace_back(*tensor->uid);
     buffers.push_back(buffer);
   }
-  set_elements(recording.calls[uids.front().call], std::move(new_uids));
-  set_elements(recording.calls[pointers.front().call], std::move(buffers));
+  set_elements(recording.calls[uids.front().place.call], std::move(new_uids));
+  set_elements(recording.calls[pointers.front().place.call], std::move(buffers));
 }
 
 struct Node {
@@ -74,9 +62,8 @@ struct Node {
 std::vector<Node> nodes_of(const Recording& recording, const std::string& graph,
                            const Tensors& tensors) {
   std::vector<Node> nodes;
-  for (const Place& place : places_named(recording, {"CUDNN_ATTR_OPERATIONGRAPH_OPS"})) {
-    if (subject_of(recording.calls[place.call]) == graph)
-      nodes.push_back({at(recording, place).text()});
+  for (const Field& node : fields_named(recording, "CUDNN_ATTR_OPERATIONGRAPH_OPS")) {
+    if (subject_of(recording.calls[node.place.call]) == graph) nodes.push_back({node.text()});
   }
   for (const Call& call : recording.calls) {
     const auto node = std::ranges::find(nodes, subject_of(call), &Node::name);
@@ -91,7 +78,7 @@ std::vector<Node> nodes_of(const Recording& recording, const std::string& graph,
 
 Recording without_node(Recording recording, const std::string& node, const Names& now_real) {
   std::erase_if(recording.calls, [&](const Call& call) {
-    const std::string& name = call.arg("attributeName").text();
+    const std::string& name = call.attribute_name().text();
     const bool only_it = name == "CUDNN_ATTR_OPERATIONGRAPH_OPS" &&
                          call.args.back().list().size() == 1 &&
                          call.args.back().first().text() == node;
@@ -99,7 +86,7 @@ Recording without_node(Recording recording, const std::string& node, const Names
            (name == "CUDNN_ATTR_TENSOR_IS_VIRTUAL" && now_real.contains(subject_of(call)));
   });
   for (Call& call : recording.calls) {
-    if (call.arg("attributeName").text() != "CUDNN_ATTR_OPERATIONGRAPH_OPS") continue;
+    if (call.attribute_name().text() != "CUDNN_ATTR_OPERATIONGRAPH_OPS") continue;
     Value::List operations = call.args.back().list();
     std::erase_if(operations, [&](const Value& name) { return name.text() == node; });
     set_elements(call, std::move(operations));
@@ -114,11 +101,21 @@ Recording without_node(Recording recording, const std::string& node, const Names
 std::optional<std::string> graph_of(const Recording& recording, size_t call) {
   const model::Objects objects(recording.calls);
   const model::Object* graph = first_of_kind(objects.reachable_from(recording.calls[call]), kGraph);
-  if (graph == nullptr) return {};
-  const bool finalized = std::ranges::any_of(recording.calls, [&](const Call& each) {
-    return each.function->id == Fn::cudnnBackendFinalize && subject_of(each) == graph->name;
-  });
-  return finalized ? std::optional(graph->name) : std::nullopt;
+  for (const Call& each : recording.calls) {
+    if (graph != nullptr && finalizes(each, graph->name)) return graph->name;
+  }
+  return {};
+}
+
+std::optional<model::Engine> engine_in(const Recording& recording) {
+  return problem_of(recording.calls.back(), model::Objects(recording.calls)).engine;
+}
+
+Value finish_plan(DescriptorCalls plan, const Value& handle, const Value& config) {
+  if (!handle.is_null())
+    plan.set("CUDNN_ATTR_EXECUTION_PLAN_HANDLE", "CUDNN_TYPE_HANDLE", {handle});
+  plan.set("CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG", kDescriptorType, {config});
+  return plan.finalize();
 }
 
 Recording graph_alone(const Recording& recording, const std::string& graph) {
@@ -127,9 +124,7 @@ Recording graph_alone(const Recording& recording, const std::string& graph) {
     return subject_of(call).empty() || call.function->has(api::Function::kBeginsCapture);
   });
   // An earlier attempt to finalize it may have failed.
-  std::ranges::reverse(alone.calls);
-  alone.calls.erase(alone.calls.begin(), finalization_of(alone.calls, graph));
-  std::ranges::reverse(alone.calls);
+  while (alone.calls.size() > 1 && !finalizes(alone.calls.back(), graph)) alone.calls.pop_back();
   end_at(alone, alone.calls.size() - 1);
   return alone;
 }
@@ -139,17 +134,16 @@ Recording with_engine(Recording recording, const std::string& graph,
   // Knobs have the same names in every release that has them.
   const api::VersionId version = api::version_by_label(api::LibraryId::cudnn, "9").value_or(0);
   NewNames new_name(recording);
-  const std::vector<Place> plans =
-      places_named(recording, {"CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG"});
-  for (auto place = plans.rbegin(); place != plans.rend(); ++place) {
+  const Fields configs = fields_named(recording, "CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG");
+  for (auto config = configs.rbegin(); config != configs.rend(); ++config) {
     const std::string engine =
-        attribute(recording, at(recording, *place).text(), "CUDNN_ATTR_ENGINECFG_ENGINE").text();
-    if (attribute(recording, engine, "CUDNN_ATTR_ENGINE_OPERATION_GRAPH").text() != graph) continue;
-    const Value device = attribute(recording, engine, "CUDNN_ATTR_ENGINE_DEVICEPROP");
+        field_of(recording, config->text(), "CUDNN_ATTR_ENGINECFG_ENGINE").text();
+    if (field_of(recording, engine, "CUDNN_ATTR_ENGINE_OPERATION_GRAPH").text() != graph) continue;
+    const Field device = field_of(recording, engine, "CUDNN_ATTR_ENGINE_DEVICEPROP");
     std::vector<Call> calls;
-    put(recording, *place,
+    put(recording, config->place,
         append_engine_config(calls, choice, graph, device, version, std::ref(new_name)));
-    recording.calls.insert(recording.calls.begin() + static_cast<ptrdiff_t>(place->call),
+    recording.calls.insert(recording.calls.begin() + static_cast<ptrdiff_t>(config->place.call),
                            calls.begin(), calls.end());
   }
   drop_unused(recording);
@@ -159,14 +153,11 @@ Recording with_engine(Recording recording, const std::string& graph,
 Recording with_plan(const Recording& recording, const std::string& graph, bool execute) {
   Recording planned = graph_alone(recording, graph);
   planned.calls.back().status = api::success_name(api::LibraryId::cudnn);
-  const Value handle = attribute(planned, graph, "CUDNN_ATTR_OPERATIONGRAPH_HANDLE");
+  const Field handle = field_of(planned, graph, "CUDNN_ATTR_OPERATIONGRAPH_HANDLE");
   NewNames new_name(planned);
   const Value config = append_engine_config(planned.calls, {}, graph, {}, 0, std::ref(new_name));
-  DescriptorCalls plan(planned.calls, "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR", new_name("plan"));
-  if (!handle.is_null())
-    plan.set("CUDNN_ATTR_EXECUTION_PLAN_HANDLE", "CUDNN_TYPE_HANDLE", {handle});
-  plan.set("CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG", kDescriptorType, {config});
-  const Value built = plan.finalize();
+  const Value built = finish_plan(
+      {planned.calls, "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR", new_name("plan")}, handle, config);
   if (handle.is_null() || !execute) return planned;
   DescriptorCalls pack(planned.calls, "CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR", new_name("pack"));
   pack.set("CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS", "CUDNN_TYPE_INT64", {0});

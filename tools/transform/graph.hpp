@@ -1,6 +1,7 @@
 // Passes over a recording on the backend API.
 #pragma once
 
+#include "core/model/descriptor_calls.hpp"
 #include "core/model/engine_calls.hpp"
 #include "tools/transform/edit.hpp"
 
@@ -8,6 +9,11 @@ namespace cudnnspy::transform {
 
 // The operation graph that a call builds on, or else nothing.
 std::optional<std::string> graph_of(const Recording& recording, size_t call);
+// The engine that the last call builds on, or else nothing.
+std::optional<model::Engine> engine_in(const Recording& recording);
+
+// Gives a new plan its config and any handle, and finalizes it. Gives its name.
+Value finish_plan(model::DescriptorCalls plan, const Value& handle, const Value& config);
 
 // Only the calls that build that graph. The last finalizes it.
 Recording graph_alone(const Recording& recording, const std::string& graph);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/model/arrays.hpp"
 #include "core/model/descriptor_calls.hpp"
@@ -77,17 +76,9 @@ std::optional<Profile> parsed_profile(const std::string& json) {
 }
 
 bool names_gpu(const Call& call) {
-  const std::string& attribute = call.arg("attributeName").text();
-  return call.function->id == api::Fn::cudnnBackendSetAttribute &&
-         (attribute.ends_with("_DEVICEPROP") ||
+  return call.attribute_name().text().ends_with("_DEVICEPROP") ||
+         (call.function->id == api::Fn::cudnnBackendSetAttribute &&
           call.arg("attributeType").text() == "CUDNN_TYPE_HANDLE");
-}
-
-const char* profile_attribute(const std::string& kind) {
-  if (kind == "CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR") return "CUDNN_ATTR_ENGINEHEUR_DEVICEPROP";
-  if (kind == "CUDNN_BACKEND_ENGINE_DESCRIPTOR") return "CUDNN_ATTR_ENGINE_DEVICEPROP";
-  return kind == "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR" ? "CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP"
-                                                           : nullptr;
 }
 
 }  // namespace
@@ -104,9 +95,7 @@ const std::vector<Profile>& built_in_profiles() {
 std::optional<Profile> recorded_profile(const Recording& recording) {
   std::string json = recording.environment.device_profile.value_or("");
   for (const Call& call : recording.calls) {
-    if (call.function->id != api::Fn::cudnnBackendSetAttribute ||
-        call.arg("attributeName").text() != kJsonAttribute)
-      continue;
+    if (call.attribute_name().text() != kJsonAttribute) continue;
     json.clear();
     for (const Value& byte :
          model::array_of(call.args.back(), call.type_of(api::kElementsAt)).elements) {
@@ -119,8 +108,15 @@ std::optional<Profile> recorded_profile(const Recording& recording) {
 }
 
 std::optional<Profile> described_profile(const Recording& recording) {
-  if (places_named(recording, {kJsonAttribute}).empty()) return {};
+  if (fields_named(recording, kJsonAttribute).empty()) return {};
   return recorded_profile(recording);
+}
+
+const char* profile_attribute(std::string_view kind) {
+  if (kind == "CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR") return "CUDNN_ATTR_ENGINEHEUR_DEVICEPROP";
+  if (kind == "CUDNN_BACKEND_ENGINE_DESCRIPTOR") return "CUDNN_ATTR_ENGINE_DEVICEPROP";
+  return kind == "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR" ? "CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP"
+                                                           : nullptr;
 }
 
 Value append_profile(std::vector<Call>& calls, const Profile& profile, const std::string& name) {

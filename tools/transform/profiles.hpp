@@ -1,8 +1,6 @@
 // From 9.8, cuDNN plans for a GPU that is described to it, and then needs none.
 #pragma once
 
-#include <span>
-
 #include "core/model/version.hpp"
 #include "tools/transform/edit.hpp"
 
@@ -31,6 +29,8 @@ std::optional<Profile> described_profile(const Recording& recording);
 // may be every call.
 Recording on_profile(Recording recording, const Profile& profile);
 
+// That by which a descriptor of this type is given a profile. Null if it takes none.
+const char* profile_attribute(std::string_view kind);
 // Gives the descriptor's name.
 Value append_profile(std::vector<Call>& calls, const Profile& profile, const std::string& name);
 

@@ -1,11 +1,9 @@
-#include "tools/transform/shape_rules.hpp"
-
+// The equations between the sizes in a recording, for each kind of operation.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "core/model/objects.hpp"
+#include "tools/transform/sizes.hpp"
 
 namespace cudnnspy::transform {
 namespace {
@@ -47,12 +45,10 @@ class Rules {
   }
 
  private:
-  void add_tensor(const std::string& name, const TensorPlaces& tensor) {
-    for (const Place& place : tensor.dims) {
-      const std::string label = fmt::format("dimension {} of {}", axes_[name].size(), name);
+  void add_tensor(const std::string& name, const TensorFields& tensor) {
+    for (const Field& size : tensor.dims)
       axes_[name].push_back(
-          equations_.add(place, {label, at(recording_, place).integer().value_or(0), 1, true}));
-    }
+          dimension(size, fmt::format("dimension {} of {}", axes_[name].size(), name)));
     if (!tensor.is_sequence) return;
     steps_.insert(axes_[name][0]);
     names_.insert({{axes_[name][0], "sequence length"},
@@ -60,7 +56,11 @@ class Rules {
                    {axes_[name][2], "vector size"}});
   }
 
-  Id setting(const ops::Field& field, const std::string& name, int64_t least = 1) {
+  Id dimension(const Field& field, const std::string& name) {
+    return equations_.add(field.place, {name, field.integer().value_or(0), 1, true});
+  }
+
+  Id setting(const Field& field, const std::string& name, int64_t least = 1) {
     return equations_.add(field.place, {name, field.integer().value_or(0), least});
   }
 
@@ -149,8 +149,7 @@ class Rules {
   // The rows and columns of one of a cuBLAS product's matrices, after any transposition.
   Axes tie_matrix(const ops::Matmul& matmul, const model::Matrix& matrix) {
     const auto size = [&](const model::Setting& given) {
-      const ops::Field field = matmul.field_of(given);
-      return equations_.add(field.place, {given.name, field.integer().value_or(0), 1, true});
+      return dimension(matmul.field_of(given), given.name);
     };
     for (const model::Setting* given : {&matrix.rows, &matrix.columns, &matrix.leading}) {
       if (!given->value.integer()) return {};
@@ -205,7 +204,7 @@ class Rules {
 
   // Along the i-th spatial axis. The output is empty in a query for its size.
   void tie_window(const Axes& x, const Axes& y, const ops::Window& window, size_t i, Id extent,
-                  const char* noun, const ops::Field* dilation) {
+                  const char* noun, const Field* dilation) {
     const size_t at = x.size() - window.stride.size() + i;
     const std::string axis = spatial_name(i, window.stride.size());
     const Id before = setting(window.before[i], "padding in " + axis, 0);
@@ -279,7 +278,7 @@ class Rules {
       std::ranges::copy_if(tensor, std::back_inserter(recurrent_),
                            [&](Id id) { return !steps_.contains(id); });
     }
-    const auto add = [&](const ops::Field& size) {
+    const auto add = [&](const Field& size) {
       names_[recurrent_.emplace_back(setting(size, size.label))] = size.label;
       return recurrent_.back();
     };
@@ -288,7 +287,7 @@ class Rules {
         equations_.derive(tensor[axis], {half}, [](const Reals& v) { return 2 * v[0]; });
     };
     if (!rnn.input_size.is_null()) add(rnn.input_size);
-    for (const ops::Field& size : rnn.per_direction) {
+    for (const Field& size : rnn.per_direction) {
       const Id half = add(size);
       if (!rnn.is_bidirectional) continue;
       for (const model::Tensor* state : rnn.states) double_up(axes_of(state), 0, half);

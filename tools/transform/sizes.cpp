@@ -2,21 +2,17 @@
 
 #include <algorithm>
 
-#include "core/model/tensor.hpp"
-#include "tools/transform/shape_rules.hpp"
-
 namespace cudnnspy::transform {
 namespace {
 
-bool restride(Recording& resized, const Recording& before, const TensorPlaces& tensor) {
-  const Numbers dims = integers_at(before, tensor.dims);
-  const Numbers new_dims = integers_at(resized, tensor.dims);
+bool restride(Recording& resized, const TensorFields& tensor, const Numbers& new_dims) {
+  const Numbers dims = integers(tensor.dims);
   if (tensor.strides.empty() || dims == new_dims) return true;
-  auto strides = ops::resized_strides(dims, integers_at(before, tensor.strides), new_dims);
+  auto strides = ops::resized_strides(dims, integers(tensor.strides), new_dims);
   if (!strides) return false;
-  const Place& place = tensor.strides.front();
+  const Place& place = tensor.strides.front().place;
   const bool narrow =
-      before.calls[place.call].type_of(place.argument).element == api::Element::kInt32;
+      resized.calls[place.call].type_of(place.argument).element == api::Element::kInt32;
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     // The stride of an axis of one element is never used, but must fit.
     if (narrow && new_dims[axis] == 1)
@@ -61,8 +57,8 @@ std::optional<Recording> Sizes::with(const Numbers& values) const {
   if (!changes) return {};
   Recording resized = recording_;
   for (const auto& [place, value] : *changes) put(resized, place, value);
-  for (const auto& [name, tensor] : tensors_) {
-    if (!restride(resized, recording_, tensor)) return {};
+  for (const auto& [name, tensor] : tensors_in(resized)) {
+    if (!restride(resized, tensors_.at(name), integers(tensor.dims))) return {};
   }
   for (size_t i = 0; i < resized.calls.size(); ++i)
     fit_arrays(resized.calls[i], recording_.calls[i]);
@@ -81,8 +77,7 @@ std::optional<Recording> Sizes::with(const Numbers& values) const {
 
 uint64_t most_elements(const Recording& recording) {
   std::vector<Numbers> shapes;
-  for (const auto& [name, tensor] : tensors_in(recording))
-    shapes.push_back(integers_at(recording, tensor.dims));
+  for (const auto& [name, tensor] : tensors_in(recording)) shapes.push_back(integers(tensor.dims));
   const ops::Problem problem = ops::decode_all(recording);
   for (const ops::Matmul* product : problem.all<ops::Matmul>()) {
     for (const model::Tensor& tensor : product->source().tensors) shapes.push_back(tensor.dims);

@@ -6,6 +6,9 @@
 
 namespace cudnnspy::transform {
 
+// How each kind of operation ties the dimensions of its tensors to each other and to its settings.
+Equations shape_equations(const Recording& recording, const Tensors& tensors);
+
 class Sizes {
  public:
   explicit Sizes(Recording recording);

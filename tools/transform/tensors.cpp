@@ -9,41 +9,27 @@ namespace {
 
 using api::ObjectId;
 
-std::optional<Place> first_of(const std::vector<Place>& places) {
-  return places.empty() ? std::nullopt : std::optional(places.front());
-}
-
-bool is_set(const Recording& recording, const std::string& object, std::string_view attribute) {
-  const auto place = first_of(places_of(recording, object, {attribute}));
-  const bool* flag = place ? at(recording, *place).get<bool>() : nullptr;
-  return flag != nullptr && *flag;
-}
-
-bool all_integers(const Recording& recording, const std::vector<Place>& places) {
-  return std::all_of(places.begin(), places.end(),
-                     [&](const Place& place) { return at(recording, place).integer(); });
-}
-
-TensorPlaces backend_tensor(const Recording& recording, const std::string& name) {
-  return {.dims = places_of(recording, name, {"CUDNN_ATTR_TENSOR_DIMENSIONS"}),
-          .strides = places_of(recording, name, {"CUDNN_ATTR_TENSOR_STRIDES"}),
-          .data_type = first_of(places_of(recording, name, {"CUDNN_ATTR_TENSOR_DATA_TYPE"})),
-          .is_virtual = is_set(recording, name, "CUDNN_ATTR_TENSOR_IS_VIRTUAL"),
-          .by_value = is_set(recording, name, "CUDNN_ATTR_TENSOR_IS_BY_VALUE")};
-}
-
-TensorPlaces legacy_tensor(const Recording& recording, size_t setter) {
-  const auto given = [&](std::span<const std::string_view> names) {
-    std::vector<Place> places;
-    for (const std::string_view name : names)
-      std::ranges::copy(places_in(recording, setter, {name}), std::back_inserter(places));
-    return places;
+TensorFields backend_tensor(const Recording& recording, const std::string& name) {
+  const auto is_set = [&](std::string_view attribute) {
+    const Field flag = field_of(recording, name, attribute);
+    return flag.get<bool>() != nullptr && *flag.get<bool>();
   };
-  return {.dims = given(model::kDimensionParameters),
-          .strides = given(model::kStrideParameters),
-          .data_type = first_of(places_in(recording, setter, {spec::dataType})),
-          .format = first_of(places_in(recording, setter, {spec::format})),
-          .is_sequence = recording.calls[setter].type_of(0).is(ObjectId::cudnnRNNDataDescriptor_t)};
+  return {.dims = fields_of(recording, name, "CUDNN_ATTR_TENSOR_DIMENSIONS"),
+          .strides = fields_of(recording, name, "CUDNN_ATTR_TENSOR_STRIDES"),
+          .data_type = field_of(recording, name, "CUDNN_ATTR_TENSOR_DATA_TYPE"),
+          .is_virtual = is_set("CUDNN_ATTR_TENSOR_IS_VIRTUAL"),
+          .by_value = is_set("CUDNN_ATTR_TENSOR_IS_BY_VALUE")};
+}
+
+TensorFields legacy_tensor(const Recording& recording, const Call& setter) {
+  TensorFields tensor{.is_sequence = setter.type_of(0).is(ObjectId::cudnnRNNDataDescriptor_t)};
+  for (const std::string_view name : model::kDimensionParameters)
+    std::ranges::move(fields_in(recording, setter, name), std::back_inserter(tensor.dims));
+  for (const std::string_view name : model::kStrideParameters)
+    std::ranges::move(fields_in(recording, setter, name), std::back_inserter(tensor.strides));
+  for (const Field& type : fields_in(recording, setter, spec::dataType)) tensor.data_type = type;
+  for (const Field& format : fields_in(recording, setter, spec::format)) tensor.format = format;
+  return tensor;
 }
 
 bool sets_legacy_tensor(const Call& call) {
@@ -58,33 +44,25 @@ bool sets_legacy_tensor(const Call& call) {
 
 Tensors tensors_in(const Recording& recording) {
   Tensors tensors;
-  for (size_t number = 0; number < recording.calls.size(); ++number) {
-    const Call& call = recording.calls[number];
+  for (const Call& call : recording.calls) {
     if (sets_legacy_tensor(call)) {
-      tensors[subject_of(call)] = legacy_tensor(recording, number);
+      tensors[subject_of(call)] = legacy_tensor(recording, call);
     } else if (call.arg("descriptorType").text() == "CUDNN_BACKEND_TENSOR_DESCRIPTOR") {
       tensors[subject_of(call)] = backend_tensor(recording, subject_of(call));
     }
   }
+  const auto is_integer = [](const Value& size) { return size.integer().has_value(); };
   std::erase_if(tensors, [&](const auto& named) {
-    const TensorPlaces& tensor = named.second;
-    return tensor.dims.empty() || !all_integers(recording, tensor.dims) ||
-           !all_integers(recording, tensor.strides) ||
+    const TensorFields& tensor = named.second;
+    return tensor.dims.empty() || !std::ranges::all_of(tensor.dims, is_integer) ||
+           !std::ranges::all_of(tensor.strides, is_integer) ||
            (!tensor.strides.empty() && tensor.strides.size() != tensor.dims.size());
   });
   return tensors;
 }
 
-std::vector<int64_t> integers_at(const Recording& recording, const std::vector<Place>& places) {
-  std::vector<int64_t> numbers;
-  numbers.reserve(places.size());
-  for (const Place& place : places) numbers.push_back(at(recording, place).integer().value_or(0));
-  return numbers;
-}
-
-void put_integers(Recording& recording, const std::vector<Place>& places,
-                  const std::vector<int64_t>& numbers) {
-  for (size_t i = 0; i < places.size(); ++i) put(recording, places[i], numbers[i]);
+void put_integers(Recording& recording, const Fields& fields, const Numbers& numbers) {
+  for (size_t i = 0; i < fields.size(); ++i) put(recording, fields[i].place, numbers[i]);
 }
 
 }  // namespace cudnnspy::transform

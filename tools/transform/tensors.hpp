@@ -7,23 +7,21 @@
 
 namespace cudnnspy::transform {
 
-struct TensorPlaces {
-  std::vector<Place> dims;
-  std::vector<Place> strides;  // Empty where a format was given instead.
-  std::optional<Place> data_type;
-  std::optional<Place> format;
+struct TensorFields {
+  Fields dims;
+  Fields strides;  // Empty where a format was given instead.
+  Field data_type;
+  Field format;
   bool is_sequence = false;  // An RNN's data: steps, batch and vector size.
   bool is_virtual = false;
   bool by_value = false;
 };
 
-using Tensors = std::map<std::string, TensorPlaces>;
+using Tensors = std::map<std::string, TensorFields>;
 
 // By name. Left out are those whose sizes are not all integers.
 Tensors tensors_in(const Recording& recording);
 
-std::vector<int64_t> integers_at(const Recording& recording, const std::vector<Place>& places);
-void put_integers(Recording& recording, const std::vector<Place>& places,
-                  const std::vector<int64_t>& numbers);
+void put_integers(Recording& recording, const Fields& fields, const Numbers& numbers);
 
 }  // namespace cudnnspy::transform
