@@ -17,7 +17,7 @@ add_folder(pure_tools explain advice answer attention_rules blas_rules call_rule
 add_folder(pure_tools compare diff problem_diff summary)
 add_folder(pure_tools explain stated stated_rules)
 add_folder(pure_tools transform changes edit equations graph profiles shape_rules sizes tensors)
-add_folder(pure_tools plan memory_plan reasons replayability steering)
+add_folder(pure_tools plan arguments memory_plan reasons replayability steering)
 add_folder(pure_tools export cpp_buffers cpp_literals cpp_program source_text torch_attention
   torch_layers torch_product torch_script)
 add_folder(pure_tools present diagnosis inventory markdown page recording sections)

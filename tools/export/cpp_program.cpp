@@ -5,31 +5,22 @@
 #include <algorithm>
 #include <set>
 
-#include "core/api/status.hpp"
-#include "core/model/arrays.hpp"
-#include "core/model/elements.hpp"
-#include "core/model/names.hpp"
-#include "core/model/text.hpp"
-#include "tools/export/cpp_buffers.hpp"
+#include "tools/export/cpp_arguments.hpp"
 #include "tools/export/cpp_helpers.hpp"
-#include "tools/export/cpp_literals.hpp"
 #include "tools/export/export.hpp"
 #include "tools/export/source_text.hpp"
 #include "tools/ops/node.hpp"
-#include "tools/plan/cannot_run.hpp"
 #include "tools/plan/reasons.hpp"
 #include "tools/plan/replayability.hpp"
 
 namespace cudnnspy::exporter {
 namespace {
 
-using api::Element;
 using api::Fn;
 using api::Function;
 using api::LibraryId;
 using api::Role;
 using model::Call;
-using model::Value;
 using plan::CannotRun;
 
 constexpr std::string_view kHowToRun = R"(//
@@ -66,171 +57,6 @@ std::string twin_declarations(const model::Recording& recording) {
   }
   return text;
 }
-
-// A call's arguments as expressions. What they need is first declared in the code.
-class Arguments {
- public:
-  Arguments(const model::Recording& recording, const model::Objects& objects, CppBuffers& buffers,
-            std::string& code)
-      : objects_(objects), buffers_(buffers), code_(code) {
-    for (const Call& call : recording.calls) {
-      const std::string& plan = call.arg("executionPlan").text();
-      std::string& known = plans_.try_emplace(call.arg("variantPack").text(), plan).first->second;
-      if (known != plan) known.clear();
-    }
-  }
-
-  std::string at(const Call& call, size_t index) {
-    const api::Parameter& parameter = call.function->parameters[index];
-    const api::Type type = call.type_of(index);
-    const Value& value = call.args[index];
-    if (value.is_null()) return "nullptr";
-    const auto room_for = [&](uint64_t element_size) {
-      return fmt::format("room({})", length(call, index) * element_size);
-    };
-    switch (parameter.role) {
-      case Role::kValue:
-        // The one number that is an enum in an older header.
-        return call.function->id == Fn::cudnnSetRNNPaddingMode
-                   ? "static_cast<cudnnRNNPaddingMode_t>(" + literal(type, value) + ")"
-                   : literal(type, value);
-      case Role::kCreates: return created(call, value, type);
-      case Role::kSets:
-      case Role::kReads:
-      case Role::kFills:
-      case Role::kDestroys:
-        return takes_lt_handle(call, type)
-                   ? "reinterpret_cast<cublasLtHandle_t>(" + object(value, type) + ")"
-                   : object(value, type);
-      case Role::kBuffer: return buffers_.variable(value.text());
-      case Role::kOutput: return room_for(type.size());
-      case Role::kScratch: return room_for(parameter.stride);
-      case Role::kAttributeResult:
-        if (!parameter.fills_objects_of(type)) return room_for(type.size());
-        break;
-      default: break;
-    }
-    if (value.text() == model::kUnreadable) return "host_memory(4096, PROT_NONE)";
-    if (call.scale_is_buffer(index)) return buffers_.variable(value.text());
-    if (parameter.role == Role::kScale || parameter.role == Role::kElement) {
-      return scalar(model::typing_data_type(call, parameter, objects_), value);
-    }
-    return array(call, index);
-  }
-
- private:
-  [[nodiscard]] uint64_t length(const Call& call, size_t index) const {
-    return plan::padded_length(call, call.function->parameters[index].length, objects_);
-  }
-
-  // The spec has one type for the handles of cuBLAS and cuBLASLt.
-  static bool takes_lt_handle(const Call& call, api::Type type) {
-    return call.function->library == LibraryId::cublasLt && type.is_handle();
-  }
-
-  std::string created(const Call& call, const Value& name, api::Type type) {
-    const std::string& variable = declare(name, type, call.arg("descriptorType"));
-    if (call.function->has(Function::kInPlace))
-      return fmt::format("{} = room({})", variable, plan::kRoomInPlace);
-    return takes_lt_handle(call, type) ? "reinterpret_cast<cublasLtHandle_t*>(&" + variable + ")"
-                                       : "&" + variable;
-  }
-
-  const std::string& declare(const Value& name, api::Type type, const Value& kind) {
-    const api::Enumerator* known =
-        api::enumeration(api::EnumId::cudnnBackendDescriptorType_t).find(kind.text());
-    const std::string noun =
-        known != nullptr ? model::kind_noun(known->name) : api::kObjectTypes[type.index].noun;
-    const std::string& variable = variables_[name.text()] = noun + std::to_string(++counts_[noun]);
-    code_ += fmt::format("\n  {} {} = nullptr;\n", type_name(type), variable);
-    return variable;
-  }
-
-  std::string object(const Value& name, api::Type type) {
-    if (name.get<std::string>() == nullptr) {
-      const uint64_t number = name.unsigned_integer().value_or(0);
-      return number == 0                       ? "nullptr"
-             : number == api::kPerThreadStream ? "cudaStreamPerThread"
-                                               : "cudaStreamLegacy";
-    }
-    if (!variables_.contains(name.text())) {
-      // Only a stream gets here: it is all alike to cuDNN, whoever made it.
-      const std::string& stream = declare(name, type, {});
-      code_ += "  SET_UP(cudaStreamCreateWithFlags(&" + stream + ", cudaStreamNonBlocking));\n";
-    }
-    return variables_.at(name.text());
-  }
-
-  static std::string scalar(const std::string& data_type, const Value& value) {
-    const api::DataType* type = api::find_data_type(data_type);
-    char bytes[16] = {};
-    if (type == nullptr || !model::encode(*type, value, bytes)) {
-      throw CannotRun(fmt::format("{} is no value of the type {}", model::value_text(value),
-                                  model::printable(data_type)));
-    }
-    const Literals element = element_literals(type, {bytes, type->bytes()});
-    return wrapped_list("values<" + element.type + ">({", element.items, "})", 10);
-  }
-
-  // The variable of the plan that will run with this workspace, if it has been built.
-  [[nodiscard]] std::string plan_for(const Call& setter) const {
-    if (setter.arg("attributeName").text() != "CUDNN_ATTR_VARIANT_PACK_WORKSPACE") return "";
-    const auto user = plans_.find(setter.args.front().text());
-    if (user == plans_.end()) return "";
-    const auto plan = variables_.find(user->second);
-    return plan != variables_.end() ? plan->second : "";
-  }
-
-  std::string element(const Call& call, api::Type type, const Value& value) {
-    if (type.element == Element::kObject) return object(value, type);
-    if (type.element != Element::kAddress) return literal(type, value);
-    if (model::sets_constant(call)) {
-      const auto tensor = model::tensor_of(objects_.find(call.args.front()), objects_);
-      return scalar(tensor ? tensor->data_type : "", value);
-    }
-    return value.is_null() ? "nullptr" : buffers_.variable(value.text(), plan_for(call));
-  }
-
-  std::string array(const Call& call, size_t index) {
-    const api::Type type = call.type_of(index);
-    const model::Array given = model::array_of(call.args[index], type);
-    if (!plan::may_have_been_overrun(call, index, given) ||
-        call.function->parameters[index].role == Role::kStruct) {
-      return padded_array(call, index, given.elements, length(call, index));
-    }
-    return fmt::format("before_a_gap({}, {})", padded_array(call, index, given.elements, 0),
-                       given.elements.size() * type.size());
-  }
-
-  std::string padded_array(const Call& call, size_t index, const Value::List& elements,
-                           uint64_t stated) {
-    const api::Type type = call.type_of(index);
-    const std::string padding = stated > elements.size() ? fmt::format(", {}", stated) : "";
-    if (type.element == Element::kChar) {
-      std::string bytes;
-      for (const Value& byte : elements) bytes += static_cast<char>(byte.integer().value_or(0));
-      return "characters(" + string_literal(bytes) + padding + ")";
-    }
-    std::vector<std::string> items;
-    items.reserve(elements.size());
-    for (const Value& value : elements) items.push_back(element(call, type, value));
-    if (call.function->parameters[index].role == Role::kStruct) {
-      items.resize(stated, "0");
-      return wrapped_list(fmt::format("Fields<{}>{{{{", stated), items, "}}", 10);
-    }
-    // Some room is left for what comes before it on the line.
-    const std::string list = wrapped_list(fmt::format("{:10}values<{}>({{", "", type_name(type)),
-                                          items, "}" + padding + ")", 10);
-    return list.substr(10);
-  }
-
-  const model::Objects& objects_;
-  CppBuffers& buffers_;
-  std::string& code_;
-  std::map<std::string, std::string> variables_;
-  std::map<std::string, std::string> plans_;  // By variant pack; empty where it has several.
-  std::map<std::string, size_t> counts_;
-};
 
 // A stream that the driver made or captured is as good when the runtime does.
 std::string_view runtime_form(const Call& call) {
@@ -437,7 +263,7 @@ class Program {
   std::string data_;
   std::vector<std::string> notes_;
   CppBuffers buffers_;
-  Arguments arguments_;
+  CppArguments arguments_;
   bool capturing_ = false;
 };
 

@@ -22,8 +22,6 @@ using model::MemoryKind;
 constexpr uint64_t kSizeIfUnknown = 64 << 20;
 // An allocation can be a framework's whole pool.
 constexpr uint64_t kMostIfUnknown = 1 << 30;
-// A larger count is one that the library refused without reading, when it was recorded.
-constexpr uint64_t kMostElementsPadded = 1 << 20;
 // Of made-up values. A prime, so that the repeat lines up with no dimension.
 constexpr uint64_t kPeriod = 262139;
 
@@ -79,15 +77,6 @@ void cover_offsets(PlannedBuffer& ragged, const model::BufferUse& use,
     const auto end = model::checked_product(offset.unsigned_integer(), use.offset_unit);
     ragged.size = std::max(ragged.size, std::min(end.value_or(0), most));
   }
-}
-
-uint64_t needed_length(const model::Call& call, api::Length rule, const model::Objects& objects) {
-  if (const auto stated = model::stated_length(call, rule)) return *stated;
-  if (rule.kind == api::Length::kDimension) return model::dimension_length(call, rule, objects);
-  uint64_t sum = 0;
-  for (const model::Value& term : call.args[rule.parameter].list())
-    sum += term.unsigned_integer().value_or(0);
-  return sum;
 }
 
 }  // namespace
@@ -224,15 +213,6 @@ Allocation MemoryPlan::allocation_of(const std::string& buffer) const {
 std::string short_allocation_note(const model::Buffer& buffer) {
   return fmt::format("{} has only the {} that its recorded allocation had", buffer.name,
                      model::bytes_text(buffer.allocation_left.value_or(0)));
-}
-
-uint64_t padded_length(const model::Call& call, api::Length rule, const model::Objects& objects) {
-  return std::min(needed_length(call, rule, objects), kMostElementsPadded);
-}
-
-bool may_have_been_overrun(const model::Call& call, size_t index, const model::Array& array) {
-  return call.status.empty() && array.cut_short &&
-         array.elements.size() < call.function->parameters[index].limit;
 }
 
 }  // namespace cudnnspy::plan

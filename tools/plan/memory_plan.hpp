@@ -1,10 +1,9 @@
-// The memory and contents of each buffer and array, for a replay and an exported program alike.
+// The memory and contents of each buffer, for a replay and an exported program alike.
 #pragma once
 
 #include <deque>
 #include <map>
 
-#include "core/model/arrays.hpp"
 #include "core/model/buffer_use.hpp"
 #include "core/model/recording.hpp"
 
@@ -12,9 +11,6 @@ namespace cudnnspy::plan {
 
 // Pageable memory beyond this stays zero, and so takes no room.
 inline constexpr uint64_t kMostHostBytesFilled = 256 << 20;
-
-// For a descriptor that is created in the caller's memory. cuBLASLt's take at most 256 bytes.
-inline constexpr uint64_t kRoomInPlace = 4096;
 
 struct PlannedBuffer {
   const model::Buffer* recorded;
@@ -91,12 +87,5 @@ class MemoryPlan {
 };
 
 std::string short_allocation_note(const model::Buffer& buffer);
-
-// How many elements the library may read or write through an array argument.
-uint64_t padded_length(const model::Call& call, api::Length rule, const model::Objects& objects);
-
-// Whether the array ran into unreadable memory in a call that never returned, which padding would
-// hide.
-bool may_have_been_overrun(const model::Call& call, size_t index, const model::Array& array);
 
 }  // namespace cudnnspy::plan

@@ -8,7 +8,6 @@
 
 #include "core/api/status.hpp"
 #include "core/cuda/facts.hpp"
-#include "core/model/arrays.hpp"
 #include "core/model/elements.hpp"
 #include "core/model/text.hpp"
 #include "tools/plan/replayability.hpp"
@@ -16,12 +15,12 @@
 namespace cudnnspy::replay {
 namespace {
 
-using api::Element;
 using api::LibraryId;
 using api::Role;
 using api::Word;
 using model::Call;
 using model::Value;
+using plan::Argument;
 
 constexpr uint64_t kMostStoredBytes = uint64_t{2} << 30;
 
@@ -106,7 +105,8 @@ Result ReplayContext::run(const Call& call) {
   }
   std::vector<Word> words;
   words.reserve(call.args.size());
-  for (size_t i = 0; i < call.args.size(); ++i) words.push_back(argument(call, i, version));
+  for (size_t i = 0; i < call.args.size(); ++i)
+    words.push_back(word_for(plan::argument_at(call, i, objects), call, i));
 
   const Word returned = function.invoke(target, words.data());
   const auto status =
@@ -128,85 +128,49 @@ Result ReplayContext::run(const Call& call) {
   return result;
 }
 
-Word ReplayContext::argument(const Call& call, size_t index, api::VersionId version) {
-  const api::Parameter& parameter = call.function->parameters[index];
-  const api::Type type = call.type_of(index);
-  const Value& value = call.args[index];
-  if (value.is_null()) return 0;
-  const auto room_for = [&](uint64_t element_size) {
-    return api::to_word(
-        storage(plan::padded_length(call, parameter.length, objects) * element_size));
-  };
-  switch (parameter.role) {
-    case Role::kValue: {
-      Word word = 0;
-      model::encode(type, value, &word, version);
-      return word;
-    }
-    case Role::kSets:
-    case Role::kReads:
-    case Role::kFills:
-    case Role::kDestroys: return object(value, type);
-    case Role::kBuffer: return memory.address(value.text());
-    case Role::kCreates:
-      return room_for(call.function->has(api::Function::kInPlace) ? plan::kRoomInPlace
-                                                                  : type.size());
-    case Role::kOutput: return room_for(type.size());
-    case Role::kScratch: return room_for(parameter.stride);
-    case Role::kAttributeResult:
-      if (!parameter.fills_objects_of(type)) return room_for(type.size());
+Word ReplayContext::word_for(const Argument& argument, const Call& call, size_t index) {
+  const Value& value = argument.value;
+  Word word = 0;
+  switch (argument.kind) {
+    case Argument::kNull: break;
+    case Argument::kNumber:
+      model::encode(call.type_of(index), value, &word,
+                    libraries[call.function->library].library->version());
       break;
-    default: break;
+    case Argument::kObject: return object(value, call.type_of(index));
+    case Argument::kBuffer: return memory.address(value.text());
+    case Argument::kNewObject:
+    case Argument::kRoom: return api::to_word(storage(argument.size));
+    case Argument::kUnreadable: return unreadable_;
+    case Argument::kScalar:
+      return api::to_word(std::memcpy(storage(16), value.text().data(), value.text().size()));
+    case Argument::kArray:
+    case Argument::kBeforeGap: return array(argument, call, index);
   }
-  if (value.text() == model::kUnreadable) return unreadable_;
-  if (call.scale_is_buffer(index)) return memory.address(value.text());
-  if (parameter.role == Role::kScale || parameter.role == Role::kElement) {
-    return scalar(model::typing_data_type(call, parameter, objects), value);
-  }
-  return array(call, index, version);
+  return word;
 }
 
-Word ReplayContext::array(const Call& call, size_t index, api::VersionId version) {
+Word ReplayContext::array(const Argument& argument, const Call& call, size_t index) {
   const api::Type type = call.type_of(index);
-  const model::Array given = model::array_of(call.args[index], type);
-  const Value::List& elements = given.elements;
-  const uint64_t needed =
-      plan::padded_length(call, call.function->parameters[index].length, objects);
-  char* bytes = plan::may_have_been_overrun(call, index, given)
+  const Value::List& elements = argument.value.list();
+  char* bytes = argument.kind == Argument::kBeforeGap
                     ? before_unreadable_memory(elements.size() * type.size())
-                    : storage(std::max(elements.size(), needed) * type.size());
+                    : storage(std::max(elements.size(), argument.size) * type.size());
   const bool opaque = plan::is_opaque_pointer(call, index);
-  const auto is_missing = [&](const Value& element) {
-    if (type.element != Element::kObject) return opaque && !element.is_null();
-    return !element.is_null() && !find_object(element);
-  };
   for (size_t i = 0; i < elements.size(); ++i) {
-    const Value& element = elements[i];
-    Word pointer = 0;
-    if (plan::takes_stand_ins(call, index) && is_missing(element)) {
-      pointer = unreadable_;
-    } else if (type.element == Element::kObject) {
-      pointer = object(element, type);
-    } else if (model::sets_constant(call)) {
-      const auto tensor = model::tensor_of(objects.find(call.args.front()), objects);
-      pointer = scalar(tensor ? tensor->data_type : "", element);
-    } else if (type.element == Element::kAddress) {
-      pointer = element.is_null() ? 0 : memory.address(element.text());
-    } else {
-      model::encode(type, element, bytes + i * type.size(), version);
+    const Argument element = plan::element_at(call, index, elements[i], objects);
+    if (element.kind == Argument::kNumber) {
+      model::encode(type, element.value, bytes + i * type.size(),
+                    libraries[call.function->library].library->version());
       continue;
     }
+    const bool is_missing =
+        !elements[i].is_null() &&
+        (element.kind == Argument::kObject ? !find_object(elements[i]) : opaque);
+    const Word pointer = is_missing && plan::takes_stand_ins(call, index)
+                             ? unreadable_
+                             : word_for(element, call, index);
     std::memcpy(bytes + i * sizeof pointer, &pointer, sizeof pointer);
-  }
-  return api::to_word(bytes);
-}
-
-Word ReplayContext::scalar(const std::string& data_type, const Value& value) {
-  const api::DataType* type = api::find_data_type(data_type);
-  char* bytes = storage(16);
-  if (type == nullptr || !model::encode(*type, value, bytes)) {
-    throw CannotRun(fmt::format("{} is no value of the type {}", model::value_text(value),
-                                model::printable(data_type)));
   }
   return api::to_word(bytes);
 }

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "tools/plan/arguments.hpp"
 #include "tools/replay/libraries.hpp"
 #include "tools/replay/memory.hpp"
 #include "tools/replay/outcome.hpp"
@@ -49,10 +50,9 @@ class ReplayContext {
   Memory memory;
 
  private:
-  api::Word argument(const model::Call& call, size_t index, api::VersionId version);
-  api::Word array(const model::Call& call, size_t index, api::VersionId version);
+  api::Word word_for(const plan::Argument& argument, const model::Call& call, size_t index);
+  api::Word array(const plan::Argument& argument, const model::Call& call, size_t index);
   api::Word object(const model::Value& name, api::Type type);
-  api::Word scalar(const std::string& data_type, const model::Value& value);
   char* storage(uint64_t bytes);
 
   const api::Word unreadable_ = unreadable_address();
