@@ -9,7 +9,6 @@
 #include "core/model/statistics.hpp"
 #include "tools/export/cpp_literals.hpp"
 #include "tools/export/source_text.hpp"
-#include "tools/read/unpack.hpp"
 
 namespace cudnnspy::exporter {
 namespace {
@@ -56,10 +55,6 @@ std::optional<int64_t> cudnn_version_number(const model::Environment& environmen
   return int64_t{major} * (major < 9 ? 1000 : 10000) + int64_t{minor} * 100 + patch;
 }
 
-CppBuffers::CppBuffers(const model::Recording& recording, const model::Objects& objects,
-                       std::string& code, std::vector<std::string>& notes)
-    : recording_(recording), code_(code), plan_(recording, objects, notes) {}
-
 std::string CppBuffers::variable(const std::string& buffer, const std::string& plan) {
   const plan::PlannedBuffer& planned = plan_.buffers.at(buffer);
   if (!plan.empty() && !planned.is_short && !allocated_all_ &&
@@ -103,9 +98,8 @@ void CppBuffers::allocate(const plan::Allocation& allocation, const std::string&
                        first_offset > 0 ? std::to_string(first_offset) + " + " : "", plan,
                        size_literal(allocation.size - first_offset));
   }
-  const auto& current = recording_.environment.current_device;
-  const bool elsewhere = allocation.from_driver && allocation.base->device && current &&
-                         allocation.base->device != current;
+  const bool elsewhere =
+      allocation.from_driver && plan::is_on_other_gpu(*allocation.base, recording_);
   if (elsewhere) code_ += "  SET_UP(cudaSetDevice(1));\n";
   std::string start = allocating_call(allocation, size);
   if (!alone) {
@@ -169,7 +163,7 @@ void CppBuffers::refill_for(const model::Call& call) {
 std::string CppBuffers::restore_data() {
   std::string definitions;
   for (const auto& [name, buffer] : plan_.buffers) {
-    const auto bytes = read::unpacked(buffer.recorded->data.value_or(""), model::kMostDataMb << 20);
+    const auto bytes = buffer.data();
     if (!bytes) continue;
     const std::string target = variable(name);
     const char* side = places_.at(name).side;

@@ -12,7 +12,8 @@ std::optional<int64_t> cudnn_version_number(const model::Environment& environmen
 class CppBuffers {
  public:
   CppBuffers(const model::Recording& recording, const model::Objects& objects, std::string& code,
-             std::vector<std::string>& notes);
+             std::vector<std::string>& notes)
+      : recording_(recording), code_(code), plan_(recording, objects, notes) {}
 
   // Its variable. It is allocated and filled at its first use, as the workspace of a plan if the
   // plan's variable is given.

@@ -86,10 +86,8 @@ class Program {
 
   Export write() {
     // A failure that came from having no GPU can be met again without one.
-    if (!recording_.environment.devices.empty() &&
-        any_call([](const Function& function) { return function.needs_gpu(); })) {
+    if (!recording_.environment.devices.empty() && plan::needs_gpu(recording_))
       code_ += "  SET_UP(cudaSetDevice(0));\n";
-    }
     for (const Call& call : std::span(recording_.calls).first(recording_.calls.size() - 1)) {
       add_earlier(call);
     }
@@ -105,11 +103,6 @@ class Program {
   }
 
  private:
-  bool any_call(bool (*matches)(const Function&)) const {
-    return std::any_of(recording_.calls.begin(), recording_.calls.end(),
-                       [&](const Call& call) { return matches(*call.function); });
-  }
-
   [[nodiscard]] std::string preamble(const std::string& main) const {
     std::string helpers;
     for (auto helper = std::rbegin(kCppHelpers); helper != std::rend(kCppHelpers); ++helper) {
@@ -227,10 +220,8 @@ class Program {
       if (applies) notes_.emplace_back(note);
     };
     const auto& buffers = recording_.buffers;
-    const auto& suspects = recording_.suspects;
-    const bool lacks_data = std::any_of(buffers.begin(), buffers.end(), [](const auto& buffer) {
-      return buffer.data == model::kUnavailable;
-    });
+    const bool lacks_data = std::ranges::any_of(
+        buffers, [](const auto& buffer) { return buffer.data == model::kUnavailable; });
     note_if(!buffers.empty() && (data_.empty() || lacks_data),
             "the inputs: their values are made up");
     note_if(failure_.kind == model::FailureKind::kWrongValues,
@@ -248,16 +239,16 @@ class Program {
     note_if(recording_.process.forked_after_cuda, "the fork that came after CUDA had started");
     note_if(failure_.blame == model::blame::kUnseenWork ||
                 (failure_.context_error &&
-                 std::any_of(suspects.begin(), suspects.end(),
-                             [](const auto& suspect) { return !suspect.in_calls; })),
+                 !std::ranges::all_of(recording_.suspects, &model::Suspect::in_calls)),
             "the application's own kernels, one of which may have caused the error");
   }
 
   const model::Recording& recording_;
   const model::Failure& failure_;
   bool trust_;
-  bool uses_cudnn_ = any_call([](const Function& f) { return f.library == LibraryId::cudnn; });
-  bool uses_blas_ = any_call([](const Function& f) { return api::is_blas(f.library); });
+  bool uses_cudnn_ = plan::uses_library(recording_, LibraryId::cudnn);
+  bool uses_blas_ = plan::uses_library(recording_, LibraryId::cublas) ||
+                    plan::uses_library(recording_, LibraryId::cublasLt);
   model::Objects objects_;
   std::string code_;
   std::string data_;

@@ -11,6 +11,7 @@
 #include "tools/export/export.hpp"
 #include "tools/export/source_text.hpp"
 #include "tools/plan/cannot_run.hpp"
+#include "tools/plan/memory_plan.hpp"
 
 namespace cudnnspy::exporter {
 namespace {
@@ -91,8 +92,7 @@ void TorchScript::add_tensor(const char* variable, const Tensor& tensor, bool ne
     }
     note_if(buffer->address_mod_256 % width != 0,
             fmt::format("the address of {}, which was not a multiple of its element", variable));
-    const bool elsewhere = buffer->device && recording.environment.current_device &&
-                           buffer->device != recording.environment.current_device;
+    const bool elsewhere = plan::is_on_other_gpu(*buffer, recording);
     note_if(elsewhere || (buffer->memory != model::MemoryKind::kDevice &&
                           buffer->memory != model::MemoryKind::kUnknown),
             fmt::format("the memory of {}, which was not the current GPU's own", variable));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <random>
-#include <utility>
 
 #include "core/model/elements.hpp"
 #include "core/model/text.hpp"
@@ -43,14 +42,10 @@ model::Value made_up(const api::DataType& type, Use use, bool is_signed, std::mi
 // Sizes are worked out again, so that they follow descriptors that were edited.
 void add_use(PlannedBuffer& buffer, const model::BufferUse& use, std::vector<std::string>& notes) {
   buffer.is_shared = buffer.is_used;
-  if (!std::exchange(buffer.is_used, true)) {
-    if (use.use == Use::kConsumes || use.use == Use::kUpdates) {
-      notes.push_back(fmt::format("no recorded call produces {}, so it holds zeros", use.label));
-    }
-    buffer.use = use;
-  } else if (buffer.use.use != Use::kProduces) {
-    buffer.use = use;
-  }
+  if (!buffer.is_used && (use.use == Use::kConsumes || use.use == Use::kUpdates))
+    notes.push_back(fmt::format("no recorded call produces {}, so it holds zeros", use.label));
+  if (buffer.use.use != Use::kProduces) buffer.use = use;
+  buffer.is_used = true;
   buffer.needed = std::max(buffer.needed, use.size.value_or(0));
   buffer.size = std::max(buffer.size, buffer.needed);
   const bool follows_descriptor = use.label == ops::Rnn::kDeviceLengths;
@@ -66,7 +61,7 @@ void add_use(PlannedBuffer& buffer, const model::BufferUse& use, std::vector<std
 void cover_offsets(PlannedBuffer& ragged, const model::BufferUse& use,
                    const PlannedBuffer& offsets) {
   model::Value::List values = offsets.recorded->contents.list();
-  const auto data = read::unpacked(offsets.recorded->data.value_or(""), model::kMostDataMb << 20);
+  const auto data = offsets.data();
   const api::DataType* type = api::find_data_type(offsets.use.data_type);
   for (size_t at = 0; data && type != nullptr && at + type->bytes() <= data->size();
        at += type->bytes()) {
@@ -84,6 +79,10 @@ void cover_offsets(PlannedBuffer& ragged, const model::BufferUse& use,
 std::string PlannedBuffer::data_type() const {
   return recorded->contents.list().empty() ? use.data_type
                                            : recorded->data_type.value_or(use.data_type);
+}
+
+std::optional<std::string> PlannedBuffer::data() const {
+  return read::unpacked(recorded->data.value_or(""), model::kMostDataMb << 20);
 }
 
 std::string PlannedBuffer::pattern(uint64_t bytes) const {
@@ -108,8 +107,7 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
   for (const model::Call& call : recording.calls) {
     for (const model::BufferUse& use : model::buffer_uses(call, objects)) {
-      const auto found = buffers.find(use.buffer);
-      if (found != buffers.end()) add_use(found->second, use, notes);
+      if (buffers.contains(use.buffer)) add_use(buffers.at(use.buffer), use, notes);
     }
   }
   for (auto& [name, buffer] : buffers) {
@@ -127,17 +125,20 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
   for (auto& [name, buffer] : buffers) {
     if (!buffer.use.pointees) continue;
-    add_pointees(buffer, *buffer.use.pointees);
+    const auto& [bytes, data_type] = *buffer.use.pointees;
+    buffer.step =
+        (std::min(bytes, UINT64_MAX / 2) / model::kBufferAlignment + 1) * model::kBufferAlignment;
+    const auto size = model::checked_product(buffer.size / sizeof(api::Word), buffer.step);
+    buffer.points_into = add(name + " matrices", size.value_or(UINT64_MAX),
+                             {.label = buffer.use.label + "'s matrices", .data_type = data_type});
     notes.push_back(fmt::format(
         "the addresses in {} were not captured, so each leads to an aligned matrix of its own",
         buffer.use.label));
   }
   for (const model::Call& call : recording.calls) {
     for (const model::BufferUse& use : model::buffer_uses(call, objects)) {
-      const auto ragged = buffers.find(use.buffer);
-      const auto offsets = buffers.find(use.offsets);
-      if (ragged != buffers.end() && offsets != buffers.end())
-        cover_offsets(ragged->second, use, offsets->second);
+      if (buffers.contains(use.buffer) && buffers.contains(use.offsets))
+        cover_offsets(buffers.at(use.buffer), use, buffers.at(use.offsets));
     }
     for (PlannedBuffer& steering : steering_for(call)) {
       PlannedBuffer& buffer = buffers.at(steering.recorded->name);
@@ -146,34 +147,27 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
 }
 
-// The file has no addresses, so each gets a matrix of its own.
-void MemoryPlan::add_pointees(PlannedBuffer& array, const model::BufferUse::Pointees& each) {
-  std::string name = array.recorded->name + " matrices";
+const PlannedBuffer* MemoryPlan::find(const std::string& buffer) const {
+  return buffers.contains(buffer) ? &buffers.at(buffer) : nullptr;
+}
+
+std::string MemoryPlan::add(std::string name, uint64_t size, model::BufferUse use) {
   while (buffers.contains(name)) name += "_";
-  array.step = (std::min(each.bytes, UINT64_MAX / 2) / model::kBufferAlignment + 1) *
-               model::kBufferAlignment;
-  const uint64_t size =
-      model::checked_product(array.size / sizeof(api::Word), array.step).value_or(UINT64_MAX);
-  const model::Buffer& added =
-      pointees_.emplace_back(model::Buffer{name, size, 0, MemoryKind::kDevice});
-  buffers[name] = {.recorded = &added,
-                   .use = {.label = array.use.label + "'s matrices", .data_type = each.data_type},
-                   .size = size,
-                   .is_used = true};
-  array.points_into = std::move(name);
+  added_.push_back({name, size, 0, MemoryKind::kDevice});
+  buffers[name] = {
+      .recorded = &added_.back(), .use = std::move(use), .size = size, .is_used = true};
+  return name;
 }
 
 std::vector<PlannedBuffer> MemoryPlan::steering_for(const model::Call& call) const {
   std::vector<model::BufferUse> uses = model::buffer_uses(call, objects_);
-  BufferSizes sizes;
   std::erase_if(uses, [&](const model::BufferUse& use) {
-    const auto found = buffers.find(use.buffer);
-    if (found == buffers.end()) return true;
-    sizes[use.buffer] = found->second.size;
-    return use.use != Use::kLengths || !found->second.recorded->contents.list().empty();
+    const PlannedBuffer* buffer = find(use.buffer);
+    return buffer == nullptr || use.use != Use::kLengths ||
+           !buffer->recorded->contents.list().empty();
   });
   if (uses.empty()) return {};
-  const auto values = made_up_steering(recording_, call, objects_, sizes);
+  const auto values = made_up_steering(recording_, call, objects_, *this);
   std::vector<PlannedBuffer> steering;
   for (const model::BufferUse& use : uses) {
     PlannedBuffer& buffer = steering.emplace_back(buffers.at(use.buffer));
@@ -208,6 +202,11 @@ Allocation MemoryPlan::allocation_of(const std::string& buffer) const {
   std::stable_partition(allocation.members.begin(), allocation.members.end(),
                         [](const auto& member) { return member.buffer->contents.list().empty(); });
   return allocation;
+}
+
+bool is_on_other_gpu(const model::Buffer& buffer, const model::Recording& recording) {
+  const auto& current = recording.environment.current_device;
+  return buffer.device && current && buffer.device != current;
 }
 
 std::string short_allocation_note(const model::Buffer& buffer) {

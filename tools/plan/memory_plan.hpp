@@ -28,6 +28,8 @@ struct PlannedBuffer {
   uint64_t step = 0;
 
   [[nodiscard]] std::string data_type() const;
+  // Its bytes before the call, if the file has them.
+  [[nodiscard]] std::optional<std::string> data() const;
   // To repeat over so many bytes: its contents, or else values that are valid for its type and use,
   // and the same on every machine. Never empty.
   [[nodiscard]] std::string pattern(uint64_t bytes) const;
@@ -68,6 +70,11 @@ class MemoryPlan {
   MemoryPlan(const model::Recording& recording, const model::Objects& objects,
              std::vector<std::string>& notes);
 
+  // Null if there is none of that name.
+  [[nodiscard]] const PlannedBuffer* find(const std::string& buffer) const;
+  // One on the GPU that the file does not have. Gives its name, which starts with the one given.
+  std::string add(std::string name, uint64_t size, model::BufferUse use);
+
   // The one that holds this buffer. Throws CannotRun if its size overflows.
   [[nodiscard]] Allocation allocation_of(const std::string& buffer) const;
 
@@ -79,13 +86,12 @@ class MemoryPlan {
  private:
   [[nodiscard]] std::vector<PlannedBuffer> steering_for(const model::Call& call) const;
 
-  void add_pointees(PlannedBuffer& array, const model::BufferUse::Pointees& each);
-
-  std::deque<model::Buffer> pointees_;
+  std::deque<model::Buffer> added_;
   const model::Recording& recording_;
   const model::Objects& objects_;
 };
 
+bool is_on_other_gpu(const model::Buffer& buffer, const model::Recording& recording);
 std::string short_allocation_note(const model::Buffer& buffer);
 
 }  // namespace cudnnspy::plan

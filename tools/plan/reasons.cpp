@@ -8,6 +8,11 @@
 
 namespace cudnnspy::plan {
 
+bool is_refusal(std::string_view status) {
+  const std::string_view category = api::status_category(status);
+  return category == "CUDNN_STATUS_BAD_PARAM" || category == "CUDNN_STATUS_NOT_SUPPORTED";
+}
+
 std::string without_values(std::string_view reason) {
   std::string text;
   bool in_value = false;
@@ -22,10 +27,7 @@ std::string without_values(std::string_view reason) {
 
 std::string recorded_check(const model::Recording& recording) {
   const model::Failure& failure = recording.failure;
-  const std::string status = failure.status.value_or("");
-  const std::string_view category = api::status_category(status);
-  if (failure.kind != model::FailureKind::kStatus ||
-      (category != "CUDNN_STATUS_BAD_PARAM" && category != "CUDNN_STATUS_NOT_SUPPORTED") ||
+  if (failure.kind != model::FailureKind::kStatus || !is_refusal(failure.status.value_or("")) ||
       std::ranges::count(recording.notes, model::kStandInNote) > 0) {
     return "";
   }

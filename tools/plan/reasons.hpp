@@ -5,6 +5,9 @@
 
 namespace cudnnspy::plan {
 
+// Whether the library turned the call down for what it was given.
+bool is_refusal(std::string_view status);
+
 // A reason may quote sizes and addresses. A subscript is part of the check, and stays.
 std::string without_values(std::string_view reason);
 

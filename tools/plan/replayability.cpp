@@ -79,6 +79,15 @@ void refuse_call(const Call& call, const model::Recording& recording, const Unse
 
 }  // namespace
 
+bool uses_library(const model::Recording& recording, api::LibraryId library) {
+  return std::ranges::any_of(recording.calls,
+                             [&](const Call& call) { return call.function->library == library; });
+}
+
+bool needs_gpu(const model::Recording& recording) {
+  return std::ranges::any_of(recording.calls, &api::Function::needs_gpu, &Call::function);
+}
+
 bool is_opaque_pointer(const Call& call, size_t index) {
   const Role role = call.function->parameters[index].role;
   if (role == Role::kAddress) return !call.args[index].is_null();
@@ -86,8 +95,8 @@ bool is_opaque_pointer(const Call& call, size_t index) {
       call.sets_attribute(api::Enumerator::kBuffers) || model::sets_constant(call)) {
     return false;
   }
-  const Value::List elements = model::array_of(call.args[index], call.type_of(index)).elements;
-  return std::any_of(elements.begin(), elements.end(), [](const Value& e) { return !e.is_null(); });
+  return !std::ranges::all_of(model::array_of(call.args[index], call.type_of(index)).elements,
+                              &Value::is_null);
 }
 
 bool takes_stand_ins(const Call& call, size_t index) {
@@ -116,9 +125,7 @@ void refuse_if_unreplayable(const model::Recording& recording, bool trust) {
     throw CannotRun("an inventory holds many problems: name one by its number, as in FILE:1");
   if (recording.calls.empty()) throw CannotRun("the file holds only an environment, and no call");
   const Unseen unseen = unseen_in(recording);
-  const bool has_suspects =
-      std::any_of(recording.suspects.begin(), recording.suspects.end(),
-                  [](const model::Suspect& suspect) { return suspect.in_calls; });
+  const bool has_suspects = std::ranges::any_of(recording.suspects, &model::Suspect::in_calls);
   for (const Call& call :
        std::span(recording.calls).first(recording.calls.size() - (has_suspects ? 1 : 0))) {
     refuse_call(call, recording, unseen, trust);

@@ -6,6 +6,10 @@
 
 namespace cudnnspy::plan {
 
+// Whether any of its calls does.
+bool uses_library(const model::Recording& recording, api::LibraryId library);
+bool needs_gpu(const model::Recording& recording);
+
 // Both throw CannotRun, but not for what a stand-in can replace. The first leaves the last call for
 // later if earlier launches are in the file, since one of those may meet the fault.
 void refuse_if_unreplayable(const model::Recording& recording, bool trust);

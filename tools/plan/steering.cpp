@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/api/data_type.hpp"
-#include "core/model/buffer_use.hpp"
 #include "tools/ops/operation.hpp"
 
 namespace cudnnspy::plan {
@@ -23,10 +22,10 @@ size_t step_axis(const Tensor& tensor) {
 class Steering {
  public:
   Steering(const model::Call& call, const model::Objects& objects, const ops::Problem& problem,
-           const BufferSizes& sizes)
+           const MemoryPlan& memory)
       : problem_(problem),
         objects_(objects),
-        sizes_(sizes),
+        memory_(memory),
         pack_(*objects.find(call.arg("variantPack"))) {
     for (const Object* object : objects.reachable_from(call)) {
       for (const model::Call* setter : object->setters) {
@@ -71,12 +70,12 @@ class Steering {
     if (!given) return;
     // The first page, token or expert always exists.
     Role role{.count = given->dims.front(), .fixed = 0};
-    if (setter.arg(spec::attributeName).text() == spec::CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC)
+    if (setter.attribute_name().text() == spec::CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC)
       describe_offsets(owner, role);
     for (const ops::Operation& operation : problem_.operations) {
       for (const auto& [tensor, kind, steps] : operation->steering) {
         if (operation->source().descriptor != owner.name ||
-            tensor->parameter != setter.arg(spec::attributeName).text())
+            tensor->parameter != setter.attribute_name().text())
           continue;
         role = kind == ops::Steering::kBandWidth
                    ? Role{.fixed = 1}
@@ -100,10 +99,10 @@ class Steering {
     role.unit = std::max<uint64_t>(unit.unsigned_integer().value_or(1), 1);
 
     // Its buffer holds only the steps that were in use, which may be far fewer than the shape's.
-    const auto size = sizes_.find(model::buffer_in_pack(pack_, *tensor));
+    const PlannedBuffer* buffer = memory_.find(model::buffer_in_pack(pack_, *tensor));
     const api::DataType* type = api::find_data_type(tensor->data_type);
-    if (size == sizes_.end() || type == nullptr) return;
-    const uint64_t room = size->second / type->bytes() / role.per_step / tensor->dims.front();
+    if (buffer == nullptr || type == nullptr) return;
+    const uint64_t room = buffer->size / type->bytes() / role.per_step / tensor->dims.front();
     int64_t& longest = longest_.try_emplace(role.steps, role.steps).first->second;
     longest = static_cast<int64_t>(std::min<uint64_t>(longest, room));
   }
@@ -117,7 +116,7 @@ class Steering {
 
   const ops::Problem& problem_;
   const model::Objects& objects_;
-  const BufferSizes& sizes_;
+  const MemoryPlan& memory_;
   const Object& pack_;
   std::map<std::string, Role> roles_;
   std::map<int64_t, int64_t> longest_;  // By steps, where a ragged tensor has so many.
@@ -128,11 +127,11 @@ class Steering {
 std::map<std::string, Value> made_up_steering(const model::Recording& recording,
                                               const model::Call& call,
                                               const model::Objects& objects,
-                                              const BufferSizes& sizes) {
+                                              const MemoryPlan& memory) {
   const ops::Problem problem = ops::decode(recording, objects, call);
   std::map<std::string, Value> values;
   if (objects.find(call.arg("variantPack")) != nullptr)
-    values = Steering(call, objects, problem, sizes).values();
+    values = Steering(call, objects, problem, memory).values();
   // An RNN's lengths on the device must repeat those in its descriptor.
   const auto* rnn = problem.first<ops::Rnn>();
   const Value& lengths = rnn != nullptr ? rnn->lengths : Value::null();

@@ -64,16 +64,12 @@ model::MaybeText ReplayContext::cudnn_file() const {
 
 bool ReplayContext::admit(const model::Recording& recording, const Options& options) const {
   plan::refuse_if_unreplayable(recording, options.trust);
-  const auto is_cudnn = [](const model::Call& call) {
-    return call.function->library == LibraryId::cudnn;
-  };
-  if (!cudnn && std::ranges::any_of(recording.calls, is_cudnn)) {
+  if (!cudnn && plan::uses_library(recording, LibraryId::cudnn)) {
     throw CannotRun("no cuDNN was found: name its file, its folder or a release with --cudnn");
   }
   // A failure that came from having no GPU can be met again without one.
   const bool wanted = !recording.environment.devices.empty() || gpu.absence().empty();
-  const auto needs_gpu = [](const model::Call& call) { return call.function->needs_gpu(); };
-  if (!wanted || std::ranges::none_of(recording.calls, needs_gpu)) return false;
+  if (!wanted || !plan::needs_gpu(recording)) return false;
   gpu.use(gpu.device());
   return true;
 }

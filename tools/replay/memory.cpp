@@ -9,7 +9,6 @@
 #include "core/cuda/facts.hpp"
 #include "core/model/statistics.hpp"
 #include "core/model/text.hpp"
-#include "tools/read/unpack.hpp"
 #include "tools/replay/outcome.hpp"
 
 namespace cudnnspy::replay {
@@ -41,47 +40,31 @@ char* before_unreadable_memory(uint64_t size) {
 
 Memory::Memory(const model::Recording& recording, const model::Objects& objects, const Gpu& gpu,
                std::vector<std::string>& notes)
-    : recording_(recording), gpu_(gpu), notes_(notes), plan_(recording, objects, notes) {}
+    : planned(recording, objects, notes), recording_(recording), gpu_(gpu), notes_(notes) {}
 
 uint64_t Memory::size(const std::string& buffer) const {
-  return planned(buffer) != nullptr ? planned(buffer)->size : 0;
-}
-
-const PlannedBuffer* Memory::planned(const std::string& buffer) const {
-  const auto found = plan_.buffers.find(buffer);
-  return found != plan_.buffers.end() ? &found->second : nullptr;
+  return planned.find(buffer) != nullptr ? planned.find(buffer)->size : 0;
 }
 
 bool Memory::resize(const std::string& buffer, uint64_t size) {
-  const auto found = plan_.buffers.find(buffer);
-  if (found == plan_.buffers.end()) return true;
-  PlannedBuffer& planned = found->second;
-  if (planned.is_short) return false;
+  const PlannedBuffer* found = planned.find(buffer);
+  if (found == nullptr) return true;
+  if (found->is_short) return false;
   if (places_.contains(buffer)) {
-    if (size <= planned.size) return true;
-    if (plan_.allocation_of(buffer).members.size() > 1) return false;
+    if (size <= found->size) return true;
+    if (planned.allocation_of(buffer).members.size() > 1) return false;
     places_.erase(buffer);
   }
-  planned.size = size;
+  planned.buffers.at(buffer).size = size;
   return true;
-}
-
-std::string Memory::add_workspace(uint64_t size) {
-  std::string name = "workspace";
-  while (plan_.buffers.contains(name)) name += "_";
-  const model::Buffer& buffer =
-      added_.emplace_back(model::Buffer{name, size, 0, MemoryKind::kDevice});
-  plan_.buffers[name] = {
-      .recorded = &buffer, .use = {.use = Use::kWorkspace}, .size = size, .is_used = true};
-  return name;
 }
 
 void Memory::require_room_on_host() const {
   const uint64_t most = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
   uint64_t total = 0;
-  for (const auto& [name, buffer] : plan_.buffers) {
+  for (const auto& [name, buffer] : planned.buffers) {
     if (buffer.recorded->overlaps) continue;
-    const plan::Allocation allocation = plan_.allocation_of(name);
+    const plan::Allocation allocation = planned.allocation_of(name);
     const MemoryKind kind = allocation.base->memory;
     const bool is_pinned = kind == MemoryKind::kPinned || must_be_pinned(allocation);
     if (allocation.readable && !allocation.from_driver && !is_pinned) {
@@ -99,12 +82,12 @@ void Memory::require_room_on_host() const {
 
 Word Memory::address(const std::string& buffer) {
   if (places_.empty()) require_room_on_host();
-  if (!places_.contains(buffer)) place(plan_.allocation_of(buffer));
+  if (!places_.contains(buffer)) place(planned.allocation_of(buffer));
   return places_.at(buffer).address;
 }
 
 void Memory::allocate_ahead() {
-  for (const auto& [name, buffer] : plan_.buffers) {
+  for (const auto& [name, buffer] : planned.buffers) {
     if (buffer.use.use != Use::kWorkspace) address(name);
   }
 }
@@ -113,7 +96,7 @@ void Memory::allocate_ahead() {
 // nearest.
 bool Memory::must_be_pinned(const plan::Allocation& allocation) const {
   const model::Device* recorded = recording_.environment.device();
-  const model::BufferUse& use = planned(allocation.base->name)->use;
+  const model::BufferUse& use = planned.find(allocation.base->name)->use;
   return allocation.readable && allocation.base->memory == MemoryKind::kHost && !use.by_value &&
          recorded != nullptr && recorded->pageable_access && gpu_.absence().empty() &&
          !cuda::has_pageable_access(gpu_.driver(), gpu_.device());
@@ -149,8 +132,7 @@ void Memory::fill_with_addresses(const PlannedBuffer& array) {
 }
 
 Word Memory::allocate(const model::Buffer& buffer, uint64_t size) {
-  const auto& current = recording_.environment.current_device;
-  const bool elsewhere = buffer.device && current && buffer.device != current;
+  const bool elsewhere = plan::is_on_other_gpu(buffer, recording_);
   gpu_.use(elsewhere ? gpu_.second(model::printable(buffer.name)) : gpu_.device());
   const cuda::Driver& driver = gpu_.driver();
   const cuda::RelaxedCapture relaxed(driver);
@@ -206,15 +188,15 @@ std::optional<std::string> Memory::read(const std::string& buffer) {
 }
 
 void Memory::refill_for(const model::Call& call) {
-  for (const PlannedBuffer& buffer : plan_.refills_for(call)) {
+  for (const PlannedBuffer& buffer : planned.refills_for(call)) {
     address(buffer.recorded->name);
     fill(buffer);
   }
 }
 
 void Memory::restore_data() {
-  for (const auto& [name, buffer] : plan_.buffers) {
-    const auto bytes = read::unpacked(buffer.recorded->data.value_or(""), model::kMostDataMb << 20);
+  for (const auto& [name, buffer] : planned.buffers) {
+    const auto bytes = buffer.data();
     if (!bytes) continue;
     address(name);
     if (places_.at(name).readable) write(name, 0, std::string_view(*bytes).substr(0, buffer.size));

@@ -2,8 +2,6 @@
 // first used. The process is about to end, so nothing is freed.
 #pragma once
 
-#include <deque>
-
 #include "tools/plan/memory_plan.hpp"
 #include "tools/replay/gpu.hpp"
 
@@ -33,17 +31,13 @@ class Memory {
   // One that an earlier call has used can only grow, at a new address. Gives false if it is to stay
   // short, or cannot move because others overlap it.
   bool resize(const std::string& buffer, uint64_t size);
-  // For a call that was given none. Gives its name.
-  std::string add_workspace(uint64_t size);
   [[nodiscard]] uint64_t size(const std::string& buffer) const;
-  // Null if the file has none of that name.
-  [[nodiscard]] const PlannedBuffer* planned(const std::string& buffer) const;
-  // Their contents can be changed until the first is used.
-  std::map<std::string, PlannedBuffer>& planned_buffers() { return plan_.buffers; }
 
   // Nothing if it is not readable. Throws CannotRun.
   std::optional<std::string> read(const std::string& buffer);
   void write(const std::string& buffer, uint64_t offset, std::string_view bytes) const;
+
+  plan::MemoryPlan planned;  // Contents can be changed until the first buffer is used.
 
  private:
   struct Place {
@@ -62,9 +56,7 @@ class Memory {
   const model::Recording& recording_;
   const Gpu& gpu_;
   std::vector<std::string>& notes_;
-  plan::MemoryPlan plan_;
   std::map<std::string, Place> places_;  // Of those that have been allocated.
-  std::deque<model::Buffer> added_;
 };
 
 // Address space that cannot be read or written.

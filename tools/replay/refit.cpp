@@ -8,7 +8,7 @@
 #include "core/cuda/backend.hpp"
 #include "core/model/elements.hpp"
 #include "core/model/text.hpp"
-#include "tools/ops/node.hpp"
+#include "tools/plan/reasons.hpp"
 #include "tools/replay/setup.hpp"
 #include "tools/transform/edit.hpp"
 
@@ -59,10 +59,8 @@ Call Refitter::refitted(size_t place) {
     return call;
   if (fit_spaces(call)) return call;
   // A recorded refusal is to be met again, not avoided.
-  const bool was_refused = api::status_category(call.status) == "CUDNN_STATUS_NOT_SUPPORTED" ||
-                           api::status_category(call.status) == "CUDNN_STATUS_BAD_PARAM";
   const bool may_change = options_.any_engine || (!outcome_.recorded_setup && !options_.edited);
-  if (may_change && !was_refused) take_other_algorithm(call);
+  if (may_change && !plan::is_refusal(call.status)) take_other_algorithm(call);
   return call;
 }
 
@@ -89,7 +87,7 @@ void Refitter::fit_pack(Call& call) {
     all_built &= plan.has_value();
   }
   if (!needed) return;
-  const PlannedBuffer* planned = context_.memory.planned(workspace.text());
+  const PlannedBuffer* planned = context_.memory.planned.find(workspace.text());
   const bool as_recorded = outcome_.recorded_setup && !options_.edited;
   // Then a plan needs what it needed, so a workspace that was null or too short is the fault.
   if (planned == nullptr && as_recorded) return;
@@ -105,7 +103,8 @@ void Refitter::fit_pack(Call& call) {
   if (size == given || (size < given && !may_shrink)) return;
   const bool stays_short = planned != nullptr && planned->is_short;
   if (planned == nullptr || (!stays_short && !context_.memory.resize(workspace.text(), size))) {
-    transform::set_elements(call, {context_.memory.add_workspace(size)});
+    transform::set_elements(
+        call, {context_.memory.planned.add("workspace", size, {.use = api::Use::kWorkspace})});
   }
   // The file did not have this plan's need, so nothing has changed.
   if (as_recorded || (was_unknown && !options_.edited)) return;
@@ -156,7 +155,8 @@ void Refitter::fit_space(Call& call, const std::string& parameter, uint64_t need
     } else if (call.function->parameters[index].use != api::Use::kWorkspace) {
       return;  // Leaving it out has a meaning of its own.
     } else if (needed > 0) {
-      call.args[index] = context_.memory.add_workspace(needed);
+      call.args[index] =
+          context_.memory.planned.add("workspace", needed, {.use = api::Use::kWorkspace});
     }
   }
   if (needed > given) {

@@ -71,11 +71,10 @@ class Session {
   // In this process, and meaning the same as the first time.
   [[nodiscard]] bool can_run_again(const Call& call) const {
     const auto parameters = call.function->parameters;
-    const auto is_launch = [](const model::Suspect& suspect) { return suspect.in_calls; };
     return does_work(call) &&
            (options_.timed ||
             (recording_.failure.kind != model::FailureKind::kNan &&
-             std::ranges::none_of(recording_.suspects, is_launch) &&
+             std::ranges::none_of(recording_.suspects, &model::Suspect::in_calls) &&
              std::ranges::count(parameters, api::Use::kUpdates, &api::Parameter::use) == 0));
   }
 

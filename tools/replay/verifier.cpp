@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "core/model/text.hpp"
-#include "tools/read/unpack.hpp"
 #include "tools/reference/npy.hpp"
 #include "tools/replay/planner.hpp"
 
@@ -87,14 +86,14 @@ void judge_nan(Outcome& outcome, const char* call, uint64_t at_risk) {
                         call);
 }
 
-}  // namespace
-
 bool verifies(const model::Recording& recording, const Options& options) {
   const FailureKind kind = recording.failure.kind;
   return !options.skips_verification &&
          (options.verify || kind == FailureKind::kRequested || kind == FailureKind::kNan ||
           kind == FailureKind::kWrongValues);
 }
+
+}  // namespace
 
 Verifier::Verifier(const model::Recording& recording, const Options& options,
                    ReplayContext& context, const process::Send& send)
@@ -105,7 +104,7 @@ Verifier::Verifier(const model::Recording& recording, const Options& options,
       verifies_(verifies(recording, options) && !recording.calls.empty()) {
   if (!verifies_) return;
   program_ = reference::compile(recording, context.objects, recording.calls.back());
-  choose_fillings(program_, context.memory.planned_buffers());
+  choose_fillings(program_, context.memory.planned.buffers);
 }
 
 reference::Engine Verifier::engine_of(const model::Call& call) const {
@@ -123,7 +122,8 @@ Contents Verifier::download(bool Operand::*which) const {
   Contents contents;
   for (const Operand& each : program_.operands) {
     for (const std::string& name : {each.buffer, each.offsets}) {
-      if (!(each.*which) || context_.memory.planned(name) == nullptr || contents.contains(name))
+      if (!(each.*which) || context_.memory.planned.find(name) == nullptr ||
+          contents.contains(name))
         continue;
       if (auto bytes = context_.memory.read(name))
         contents[name] = {std::move(*bytes), context_.memory.size(name)};
@@ -192,11 +192,10 @@ Outcome compute_on_cpu(const model::Recording& recording, const Options& options
   Contents inputs;
   bool is_recorded = true;
   for (const Operand& each : program.operands) {
-    const auto planned = memory.buffers.find(each.buffer);
-    if (!each.is_input || planned == memory.buffers.end()) continue;
-    const PlannedBuffer& buffer = planned->second;
+    if (!each.is_input || !memory.buffers.contains(each.buffer)) continue;
+    const PlannedBuffer& buffer = memory.buffers.at(each.buffer);
     is_recorded &= has_data(*buffer.recorded);
-    auto data = read::unpacked(buffer.recorded->data.value_or(""), model::kMostDataMb << 20);
+    auto data = buffer.data();
     const uint64_t size = data ? data->size() : buffer.size;
     inputs[each.buffer] = {data ? std::move(*data) : buffer.pattern(size), size};
   }

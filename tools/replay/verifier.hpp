@@ -10,8 +10,6 @@ namespace cudnnspy::replay {
 // The key of the message that says how far the reference has come.
 inline constexpr const char* kReferenceProgress = "reference_progress";
 
-bool verifies(const model::Recording& recording, const Options& options);
-
 // For a recording's last call. All of it throws CannotRun.
 class Verifier {
  public:

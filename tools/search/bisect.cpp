@@ -170,10 +170,7 @@ class Bisector {
 model::Recording fit_to_machine(model::Recording recording, const replay::Options& options,
                                 std::vector<std::string>& notes) {
   plan::refuse_if_unreplayable(recording, options.trust);
-  const auto is_cudnn = [](const model::Call& call) {
-    return call.function->library == api::LibraryId::cudnn;
-  };
-  if (std::ranges::none_of(recording.calls, is_cudnn))
+  if (!plan::uses_library(recording, api::LibraryId::cudnn))
     throw plan::CannotRun("the file holds no call to cuDNN, so its release can change nothing");
   const bool launches = recording.calls.back().function->has(api::Function::kLaunches);
   if (!launches || recording.environment.devices.empty() || replay::count_gpus(options) > 0)
