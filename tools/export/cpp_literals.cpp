@@ -85,6 +85,7 @@ Literals element_literals(const DataType* type, std::string_view bytes) {
   const bool fits = type != nullptr && type->bytes() <= sizeof(uint64_t);
   const size_t width = fits ? type->bytes() : 1;
   const DataType::Kind kind = fits ? type->kind : DataType::kPacked;
+  const bool is_integer = kind == DataType::kSigned || kind == DataType::kUnsigned;
   Literals literals{
       kind == DataType::kFloat ? "float"
       : kind == DataType::kDouble
@@ -93,19 +94,11 @@ Literals element_literals(const DataType* type, std::string_view bytes) {
   for (; bytes.size() >= width; bytes.remove_prefix(width)) {
     uint64_t bits = 0;
     std::memcpy(&bits, bytes.data(), width);
-    switch (kind) {
-      case DataType::kFloat:
-        literals.items.push_back(real_literal(api::from_word<float>(bits)));
-        break;
-      case DataType::kDouble:
-        literals.items.push_back(real_literal(api::from_word<double>(bits)));
-        break;
-      case DataType::kSigned:
-      case DataType::kUnsigned:
-        literals.items.push_back(integer_literal(model::decode(*type, bytes.data())));
-        break;
-      default: literals.items.push_back(fmt::format("{:#x}", bits));
-    }
+    literals.items.push_back(kind == DataType::kFloat ? real_literal(api::from_word<float>(bits))
+                             : kind == DataType::kDouble
+                                 ? real_literal(api::from_word<double>(bits))
+                             : is_integer ? integer_literal(model::decode(*type, bytes.data()))
+                                          : fmt::format("{:#x}", bits));
   }
   return literals;
 }

@@ -1,12 +1,11 @@
 #include "tools/export/source_text.hpp"
 
-#include <fmt/format.h>
-
 #include "core/model/text.hpp"
 
 namespace cudnnspy::exporter {
 namespace {
 
+constexpr size_t kLineWidth = 100;
 constexpr size_t kMostLinesInSection = 40;
 constexpr size_t kLongestComment = 1000;
 
@@ -22,37 +21,26 @@ std::string harmless(std::string_view text) {
   return out;
 }
 
-class Comments {
- public:
-  explicit Comments(std::string_view marker) : marker_(marker) {}
-
-  // The lines are indented, so that none is a directive such as "# /// script" or "# type:".
-  void section(std::string_view title, const std::vector<std::string>& lines) {
-    if (lines.empty()) return;
-    text += fmt::format("{0}\n{0} {1}\n", marker_, title);
-    for (size_t i = 0; i < std::min(lines.size(), kMostLinesInSection); ++i) add(lines[i]);
-    if (lines.size() > kMostLinesInSection) {
-      add(fmt::format("({} more lines)", lines.size() - kMostLinesInSection));
-    }
+// The lines are indented, so that none is a directive such as "# /// script" or "# type:".
+std::string section(std::string_view marker, const char* title, std::vector<std::string> lines) {
+  constexpr size_t kRoom = kLineWidth - 10;
+  if (const size_t count = lines.size(); count > kMostLinesInSection) {
+    lines.resize(kMostLinesInSection);
+    lines.push_back(fmt::format("({} more lines)", count - kMostLinesInSection));
   }
-
-  std::string text;
-
- private:
-  void add(std::string_view raw) {
-    constexpr size_t kRoom = kLineWidth - 10;
+  std::string text = lines.empty() ? "" : fmt::format("{0}\n{0} {1}\n", marker, title);
+  for (const std::string& raw : lines) {
     const std::string safe = harmless(raw);
     const char* lead = " | ";
     for (std::string_view rest = safe; !rest.empty(); lead = " |     ") {
       const size_t space = rest.size() > kRoom ? rest.rfind(' ', kRoom) : rest.size();
       const std::string_view line = rest.substr(0, space > 0 ? std::min(space, kRoom) : kRoom);
-      text += fmt::format("{}{}{}\n", marker_, lead, line);
+      text += fmt::format("{}{}{}\n", marker, lead, line);
       rest.remove_prefix(std::min(rest.find_first_not_of(' ', line.size()), rest.size()));
     }
   }
-
-  std::string_view marker_;
-};
+  return text;
+}
 
 std::vector<std::string> failure_lines(const model::Recording& recording) {
   const model::Environment& environment = recording.environment;
@@ -75,22 +63,15 @@ std::vector<std::string> failure_lines(const model::Recording& recording) {
   return lines;
 }
 
-std::string with_point(const std::string& digits) {
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
-}
-
 }  // namespace
 
 std::string heading(const model::Recording& recording, const std::vector<std::string>& notes,
                     std::string_view marker) {
-  Comments comments(marker);
-  comments.text =
-      fmt::format("{} Exported from a replay file by cudnnspy {}.\n", marker, CUDNNSPY_VERSION);
-  comments.section("Recorded:", failure_lines(recording));
   const model::Objects objects(recording.calls);
-  comments.section("Problem:", problem_lines(problem_of(recording.calls.back(), objects)));
-  comments.section("Not carried over:", notes);
-  return std::move(comments.text);
+  return fmt::format("{} Exported from a replay file by cudnnspy {}.\n", marker, CUDNNSPY_VERSION) +
+         section(marker, "Recorded:", failure_lines(recording)) +
+         section(marker, "Problem:", problem_lines(problem_of(recording.calls.back(), objects))) +
+         section(marker, "Not carried over:", notes);
 }
 
 std::string string_literal(std::string_view bytes) {
@@ -113,24 +94,15 @@ std::string string_literal(std::string_view bytes) {
 std::string wrapped_list(std::string opening, const std::vector<std::string>& items,
                          std::string_view closing, size_t indent) {
   std::string out = std::move(opening);
-  size_t column = out.size() - (out.rfind('\n') + 1);
   for (const std::string& item : items) {
-    const bool first = &item == items.data();
+    const size_t column = out.size() - (out.rfind('\n') + 1);
     const size_t width = std::min(item.find('\n'), item.size());
     const bool breaks = column + 2 + width + closing.size() > kLineWidth && column > indent + 4;
-    const std::string piece = (first ? "" : ",") +
-                              (breaks  ? "\n" + std::string(indent, ' ')
-                               : first ? ""
-                                       : " ") +
-                              item;
-    const size_t line_end = piece.rfind('\n');
-    column = line_end == std::string::npos ? column + piece.size() : piece.size() - line_end - 1;
-    out += piece;
+    if (&item != items.data()) out += breaks ? "," : ", ";
+    if (breaks) out += "\n" + std::string(indent, ' ');
+    out += item;
   }
   return out.append(closing);
 }
-
-std::string real_digits(double number) { return with_point(fmt::format("{}", number)); }
-std::string real_digits(float number) { return with_point(fmt::format("{}", number)); }
 
 }  // namespace cudnnspy::exporter

@@ -1,11 +1,11 @@
 // The only ways for a file's text to get into an export.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "core/model/recording.hpp"
 
 namespace cudnnspy::exporter {
-
-inline constexpr size_t kLineWidth = 100;
 
 // What failed, where, and on what problem, then the notes, as comments that start with the marker.
 // Its first two lines hold nothing from the file, since Python takes an encoding from those.
@@ -20,7 +20,9 @@ std::string wrapped_list(std::string opening, const std::vector<std::string>& it
                          std::string_view closing, size_t indent);
 
 // The shortest digits that read back as this finite number, always with a point or an exponent.
-std::string real_digits(double number);
-std::string real_digits(float number);
+std::string real_digits(std::floating_point auto number) {
+  const std::string digits = fmt::to_string(number);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
 
 }  // namespace cudnnspy::exporter

@@ -1,8 +1,5 @@
 // Attention: as one backend operation, spelled out as a graph of products, or on the legacy API.
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
 
 #include "tools/export/source_text.hpp"
@@ -28,9 +25,8 @@ void note_form(TorchScript& script, const Attention& attention) {
 
 void note_sequences(TorchScript& script) {
   for (const model::Call& call : script.recording.calls) {
-    script.note_if(
-        call.arg(spec::attributeName).text() == spec::CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC,
-        "the ragged layout: every sequence has the full room");
+    script.note_if(call.attribute_name().text() == spec::CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC,
+                   "the ragged layout: every sequence has the full room");
   }
   for (const ops::Operation& operation : script.problem.operations) {
     for (const ops::Steering& steering : operation->steering) {

@@ -29,21 +29,6 @@ def tensor(dtype, dims, strides, offset=0):
 
 )";
 
-const char* torch_type(const std::string& data_type) {
-  const api::DataType* type = api::find_data_type(data_type);
-  switch (type != nullptr ? type->value : -1) {
-    case api::CUDNN_DATA_FLOAT: return "torch.float32";
-    case api::CUDNN_DATA_DOUBLE: return "torch.float64";
-    case api::CUDNN_DATA_HALF: return "torch.float16";
-    case api::CUDNN_DATA_BFLOAT16: return "torch.bfloat16";
-    case api::CUDNN_DATA_COMPLEX_FP32: return "torch.complex64";
-    case api::CUDNN_DATA_COMPLEX_FP64: return "torch.complex128";
-    default:
-      throw CannotRun(
-          fmt::format("PyTorch's operators do not take the type {}", model::printable(data_type)));
-  }
-}
-
 void note_the_rest(TorchScript& script) {
   const model::Recording& recording = script.recording;
   std::set<std::string> others;
@@ -70,6 +55,21 @@ void note_the_rest(TorchScript& script) {
 }
 
 }  // namespace
+
+const char* torch_type(const std::string& data_type) {
+  const api::DataType* type = api::find_data_type(data_type);
+  switch (type != nullptr ? type->value : -1) {
+    case api::CUDNN_DATA_FLOAT: return "torch.float32";
+    case api::CUDNN_DATA_DOUBLE: return "torch.float64";
+    case api::CUDNN_DATA_HALF: return "torch.float16";
+    case api::CUDNN_DATA_BFLOAT16: return "torch.bfloat16";
+    case api::CUDNN_DATA_COMPLEX_FP32: return "torch.complex64";
+    case api::CUDNN_DATA_COMPLEX_FP64: return "torch.complex128";
+    default:
+      throw CannotRun(
+          fmt::format("PyTorch's operators do not take the type {}", model::printable(data_type)));
+  }
+}
 
 std::optional<double> TorchScript::scalar(const Tensor* tensor) const {
   const model::Buffer* buffer =
