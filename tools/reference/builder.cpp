@@ -37,10 +37,6 @@ Numbers with_rank(Numbers numbers, size_t rank) {
 
 }  // namespace
 
-Builder::Builder(const ops::Problem& problem, const model::Objects& objects, Engine engine,
-                 Program& program)
-    : problem_(problem), objects_(objects), engine_(engine), program_(program) {}
-
 void Builder::build() {
   if (problem_.operations.size() > kMostOperations)
     throw Unchecked(fmt::format("its graph has more than {} operations", kMostOperations));
@@ -80,10 +76,6 @@ void Builder::build() {
 void Builder::lower(const ops::Operation& operation) {
   if (!begun_.insert(&operation).second) return;
   std::visit([this](const auto& typed) { this->lower(typed); }, operation.typed());
-}
-
-void Builder::lower(const ops::Node& node) {
-  throw Unchecked("there is no reference for " + model::printable(node.source().name));
 }
 
 const Tensor* Builder::find(const ops::Node& node, ops::Names role) const {
@@ -156,7 +148,7 @@ Expr Builder::lengths(const ops::Node& node, ops::Names role, size_t rank) {
     for (int64_t& batch : selection[0]) ++batch;
     return operand.read(evaluator.contents, selection);
   };
-  return Math{kExact}.subtract(std::make_shared<Expression>(ends), stored(operand));
+  return Math{kExact}.subtract(share(ends), stored(operand));
 }
 
 Expr Builder::keep_positive(const Tensor* tensor) {
@@ -178,7 +170,7 @@ void Builder::write(const Tensor* tensor, const Expr& value) {
       value->dims == tensor->dims ? value : Math{kExact}.add(value, constant(0, tensor->dims));
   require_shapes(result->dims == tensor->dims);
   if (holds_integers(*tensor)) {
-    if (!tensor->is_virtual) throw Unchecked("there is no reference for outputs of integers");
+    if (!tensor->is_virtual) lacks("outputs of integers");
     result = map({result}, kExact, [](Number x, Number, Number) {
       return Number{std::trunc(x.value), std::ceil(x.error)};
     });
@@ -208,7 +200,7 @@ Math Builder::math_of(const ops::Node& node, const model::Value& setting) {
 // Tensor cores take both operands in one type, which a graph takes from its inputs.
 Arithmetic Builder::narrow(Expr& a, Expr& b, Precision accumulator, Engine engine) const {
   if (a->held_in.unit == 0 || b->held_in.unit == 0 || accumulator.unit == 0)
-    throw Unchecked("there is no reference for products of integers");
+    lacks("products of integers");
   Precision type = a->held_in.unit > b->held_in.unit ? a->held_in : b->held_in;
   for (const Operand& each : program_.operands) {
     const Precision other = precision_of(each.tensor.data_type);
@@ -240,7 +232,7 @@ Program compile(const model::Recording& recording, const model::Objects& objects
       throw Unchecked(fmt::format("{} has no result to compare", call.function->name));
     if (pack != nullptr &&
         pack->setter_of(spec::CUDNN_ATTR_VARIANT_PACK_OVERRIDE_SHAPES) != nullptr)
-      throw Unchecked("there is no reference for shapes that are given at launch");
+      lacks("shapes that are given at launch");
     Builder(problem, objects, engine, program).build();
   } catch (const Unchecked& why) {
     return {.operands = std::move(program.operands), .unchecked = why.what()};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/reference/products.hpp"
-#include "tools/reference/program.hpp"
+#include "tools/reference/reference.hpp"
 
 namespace cudnnspy::reference {
 
@@ -37,7 +37,8 @@ struct Softmax {
 class Builder {
  public:
   Builder(const ops::Problem& problem, const model::Objects& objects, Engine engine,
-          Program& program);
+          Program& program)
+      : problem_(problem), objects_(objects), engine_(engine), program_(program) {}
   void build();
 
  private:
@@ -69,7 +70,7 @@ class Builder {
   Expr product_of(Expr a, Expr b, const Expr& terms, Math math, const model::Tensor* result = {});
 
   void lower(const ops::Operation& operation);
-  static void lower(const ops::Node& node);
+  static void lower(const ops::Node& node) { lacks(node.source().name); }
   void lower(const ops::Convolution& node);
   void lower(const ops::Pooling& node);
   void lower(const ops::Norm& node);

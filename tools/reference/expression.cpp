@@ -7,8 +7,6 @@ namespace {
 
 constexpr int64_t kLongestPiece = 4096;
 
-Expr share(Expression expression) { return std::make_shared<Expression>(std::move(expression)); }
-
 Block gather(const Block& from, const Numbers& offsets) {
   Block block(offsets.size());
   for (size_t i = 0; i < offsets.size(); ++i) block[i] = from[offsets[i]];

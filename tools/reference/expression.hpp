@@ -28,6 +28,7 @@ struct Expression {
   bool is_reduction = false;
 };
 using Expr = std::shared_ptr<const Expression>;
+inline Expr share(Expression made) { return std::make_shared<Expression>(std::move(made)); }
 
 // What it costs to fetch or map one element, in multiplications.
 inline constexpr double kElementCost = 16;

@@ -2,7 +2,6 @@
 #include <cfloat>
 #include <numbers>
 
-#include "core/model/text.hpp"
 #include "tools/reference/builder.hpp"
 
 namespace cudnnspy::reference {
@@ -96,10 +95,6 @@ constexpr Formula kFormulas[] = {
     FORMULA(LOGICAL_NOT, 1, kChooses, truth(in.x == 0)),
 };
 #undef FORMULA
-
-[[noreturn]] void lacks(std::string_view mode) {
-  throw Unchecked("there is no reference for " + model::printable(std::string(mode)));
-}
 
 // The error is how far the result moves when the operands move by theirs, so it is right for steps
 // and kinks too.

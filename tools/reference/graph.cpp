@@ -1,5 +1,4 @@
 // The operations that graphs are made of, attention as one operation, and cuBLAS's products.
-#include "core/model/text.hpp"
 #include "tools/reference/builder.hpp"
 
 namespace cudnnspy::reference {
@@ -39,11 +38,10 @@ void Builder::lower_blas(const ops::Matmul& node) {
   const auto says = [](const ops::Field& field, const char* part) {
     return field.text().find(part) != std::string::npos;
   };
-  if (!node.unusual.empty())
-    throw Unchecked("there is no reference for a product with " + model::printable(node.unusual));
+  if (!node.unusual.empty()) lacks("a product with " + node.unusual);
   if (node.epilogue.integer() || says(node.compute_type, "FIXEDPOINT") ||
       says(node.math_type, "FIXEDPOINT"))
-    throw Unchecked("there is no reference for this kind of product");
+    lacks("this kind of product");
   // A math mode with a flag added is a number.
   engine_ = {engine_.uses_tensor_cores || says(node.compute_type, "TF32") ||
                  says(node.math_type, "TF32") || node.math_type.integer(),
@@ -56,7 +54,7 @@ void Builder::lower_blas(const ops::Matmul& node) {
     require_shapes(factor.size() == 1);
     if (factor[0].real()) return math.scale(x, *factor[0].real());
     const Expr on_device = keep_positive(find(node, {factor[0].label}));
-    if (!on_device) throw Unchecked("there is no reference for a vector of scales");
+    if (!on_device) lacks("a vector of scales");
     return math.multiply(x, permuted(on_device, Numbers(x->dims.size(), -1)));
   };
   Expr sum = scaled(product_of(rounded(required(node.a), operands),
@@ -97,8 +95,7 @@ void Builder::lower(const ops::Pointwise& node) {
   const Expr x = required(node.x);
   if (node.is_softmax) {
     const ops::Field base = node.field(Pointwise::kInBaseTwo);
-    if (base.get<bool>() != nullptr && *base.get<bool>())
-      throw Unchecked("there is no reference for statistics in base 2");
+    if (base.get<bool>() != nullptr && *base.get<bool>()) lacks("statistics in base 2");
     const Softmax softmax(math, x, rows_of(x->dims), read(node.tensor(Pointwise::kSink)));
     write(node.tensor(Pointwise::kMaximum), softmax.maximum);
     write(node.tensor(Pointwise::kSumOfExponentials), softmax.total);
@@ -139,7 +136,7 @@ void Builder::lower_band_mask(const ops::Pointwise& node) {
 }
 
 void Builder::lower(const ops::Reduction& node) {
-  if (!node.is_plain) throw Unchecked("there is no reference for this kind of reduction");
+  if (!node.is_plain) lacks("this kind of reduction");
   require_shapes(node.y != nullptr && node.y->bytes);
   blend(node, node.y,
         math_of(node, node.precision).reduce(node.operation, required(node.x), node.y->dims));
@@ -148,7 +145,7 @@ void Builder::lower(const ops::Reduction& node) {
 }
 
 void Builder::lower(const ops::Reshape& node) {
-  if (!node.permutes_axes) return lower(static_cast<const ops::Node&>(node));
+  if (!node.permutes_axes) lacks(node.source().name);
   const Expr x = required(node.x);
   if (!node.permutation.empty()) return write(node.y, permuted(x, ops::integers(node.permutation)));
   require_shapes(node.y != nullptr);
@@ -156,7 +153,7 @@ void Builder::lower(const ops::Reshape& node) {
   const Numbers to = long_axes(*node.y, !node.ignores_strides);
   if (!std::ranges::equal(from, to,
                           [&](int64_t i, int64_t j) { return node.x->dims[i] == node.y->dims[j]; }))
-    throw Unchecked("there is no reference for a reshape that splits or joins axes");
+    lacks("a reshape that splits or joins axes");
   Numbers axes(node.y->dims.size(), -1);
   for (size_t i = 0; i < to.size(); ++i) axes[to[i]] = from[i];
   write(node.y, permuted(x, axes));
@@ -165,12 +162,11 @@ void Builder::lower(const ops::Reshape& node) {
 void Builder::lower(const ops::Attention& node) {
   using Attention = ops::Attention;
   const ops::Field subgraph = node.field(Attention::kSubgraphInput);
-  if (node.form != Attention::kFused) return lower(static_cast<const ops::Node&>(node));
-  if (node.dropout > 0 || node.is_paged || node.has_block_mask ||
-      (node.is_backward && (node.has_sink || !subgraph.is_null()))) {
-    throw Unchecked(node.dropout > 0 ? "there is no reference for dropout"
-                                     : "there is no reference for this kind of attention");
-  }
+  if (node.form != Attention::kFused) lacks(node.source().name);
+  if (node.dropout > 0) lacks("dropout");
+  if (node.is_paged || node.has_block_mask ||
+      (node.is_backward && (node.has_sink || !subgraph.is_null())))
+    lacks("this kind of attention");
   require_shapes(node.q && node.k && node.v);
   const Math math{kFloat};
   const Expr q = read(&*node.q), k = read(&*node.k), v = read(&*node.v);

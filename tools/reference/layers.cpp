@@ -73,7 +73,7 @@ Expr variance_of(Math math, const Expr& deviation, const Expr& mean, const Numbe
 
 void Builder::lower(const ops::Convolution& node) {
   using Convolution = ops::Convolution;
-  if (node.only_unfolds) return lower(static_cast<const ops::Node&>(node));
+  if (node.only_unfolds) lacks(node.source().name);
   require_shapes(node.has_whole_window() && node.y != nullptr && node.w->dims.size() > 2);
   const Tensor* operands[][3] = {
       {node.x, node.w, node.y}, {node.y, node.w, node.x}, {node.x, node.y, node.w}};
@@ -114,7 +114,7 @@ void Builder::lower(const ops::Pooling& node) {
       node.is_legacy() || (padding == spec::CUDNN_NEG_INF_PAD) == (pool == Pool::kMaximum);
   if ((!node.is_legacy() && mode.find("POOL") == std::string::npos) || !pads_as_usual ||
       padding == spec::CUDNN_EDGE_VAL_PAD || find(node, Pooling::kIndexes) != nullptr)
-    throw Unchecked("there is no reference for this kind of resampling");
+    lacks("this kind of resampling");
   const Precision precision = math_of(node).precision;
   const Tensor *y = find(node, Pooling::kY), *dx = find(node, Pooling::kDx);
   const Expr x =
@@ -136,9 +136,7 @@ void Builder::lower(const ops::Norm& node) {
   const Expr dy = read(role(Norm::kDy));
   const bool is_fused = node.fused.text().ends_with("ACTIVATION");
   if (role(Norm::kPeers) != nullptr || (dy && is_fused))
-    throw Unchecked(
-        "there is no reference for a normalisation across GPUs, or for the gradient of a fused "
-        "one");
+    lacks("a normalisation across GPUs, or for the gradient of a fused one");
   const auto scalar = [&](const ops::Field& number, const Tensor* tensor) {
     return tensor != nullptr ? keep_positive(tensor)
                              : constant(number.real().value_or(0), Numbers(x->dims.size(), 1));
@@ -249,7 +247,7 @@ void Builder::lower(const ops::Elementwise& node) {
     return blend(node, find(node, Elementwise::kDx), math.add(math.activate(node, x(), dy), doubt));
   }
   constexpr std::string_view kPrefix = "CUDNN_OP_TENSOR_";
-  if (!operation.starts_with(kPrefix)) return lower(static_cast<const ops::Node&>(node));
+  if (!operation.starts_with(kPrefix)) lacks(node.source().name);
   all_positive_ = needs_positive_inputs(operation);
   const Expr a = math.scale(x(), node.scale_of_a.real().value_or(NAN));
   if (operation == spec::CUDNN_OP_TENSOR_NOT)

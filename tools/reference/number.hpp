@@ -14,6 +14,8 @@ namespace cudnnspy::reference {
 struct Unchecked : std::runtime_error {
   using runtime_error::runtime_error;
 };
+// Throws that there is no reference for it.
+[[noreturn]] void lacks(std::string_view what);
 
 struct Number {
   double value = 0;

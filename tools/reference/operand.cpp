@@ -86,6 +86,10 @@ void make_names_distinct(std::vector<Operand>& operands) {
 
 }  // namespace
 
+void lacks(std::string_view what) {
+  throw Unchecked("there is no reference for " + model::printable(what));
+}
+
 Precision precision_of(std::string_view data_type) {
   const DataType* type = api::find_data_type(data_type);
   switch (type != nullptr ? type->kind : DataType::kPacked) {
@@ -98,7 +102,7 @@ Precision precision_of(std::string_view data_type) {
     case DataType::kPacked: break;
   }
   if (data_type == spec::CUDNN_DATA_BOOLEAN) return kExact;
-  throw Unchecked("there is no reference for " + model::printable(std::string(data_type)));
+  lacks(data_type);
 }
 
 std::vector<Number> Operand::read(const Contents& contents,

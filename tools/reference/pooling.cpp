@@ -41,7 +41,7 @@ Expr over_windows(const Numbers& dims, const std::vector<Expr>& inputs, const Wi
     for (const Expr& input : inputs) total += estimate(input, widths);
     return total;
   };
-  return std::make_shared<Expression>(Expression{dims, std::move(evaluate), cost, precision});
+  return share({dims, std::move(evaluate), cost, precision});
 }
 
 // One value from each window of x. What lies in the padding is null.

@@ -244,7 +244,7 @@ Expr matmul(const Expr& a, const Expr& b, Arithmetic arithmetic) {
     return (static_cast<double>(terms) + 2 * kElementCost) * product(widths) +
            kCopyCost * (product(of_a) + product(of_b)) + estimate(a, of_a) + estimate(b, of_b);
   };
-  return std::make_shared<Expression>(Expression{dims, evaluate, cost, arithmetic.accumulator});
+  return share({dims, evaluate, cost, arithmetic.accumulator});
 }
 
 int64_t Window::input(size_t axis, int64_t output, int64_t tap) const {
@@ -311,8 +311,7 @@ Expr convolution(Pass pass, const Expr& image, const Expr& kernel, const Numbers
   require_shapes(x.size() == w.size() && x.size() == y.size() && groups > 0 && x[0] == y[0] &&
                  y[1] == w[0] && w[0] % groups == 0 && x[1] == w[1] * groups);
   const Convolver convolver{pass, image, kernel, dims, window, groups, arithmetic};
-  return std::make_shared<Expression>(
-      Expression{dims, convolver, convolver, arithmetic.accumulator});
+  return share({dims, convolver, convolver, arithmetic.accumulator});
 }
 
 }  // namespace cudnnspy::reference
