@@ -9,7 +9,6 @@
 #include "core/model/text.hpp"
 #include "tools/ops/rnn.hpp"
 #include "tools/plan/cannot_run.hpp"
-#include "tools/plan/steering.hpp"
 #include "tools/read/unpack.hpp"
 
 namespace cudnnspy::plan {
@@ -157,25 +156,6 @@ std::string MemoryPlan::add(std::string name, uint64_t size, model::BufferUse us
   buffers[name] = {
       .recorded = &added_.back(), .use = std::move(use), .size = size, .is_used = true};
   return name;
-}
-
-std::vector<PlannedBuffer> MemoryPlan::steering_for(const model::Call& call) const {
-  std::vector<model::BufferUse> uses = model::buffer_uses(call, objects_);
-  std::erase_if(uses, [&](const model::BufferUse& use) {
-    const PlannedBuffer* buffer = find(use.buffer);
-    return buffer == nullptr || use.use != Use::kLengths ||
-           !buffer->recorded->contents.list().empty();
-  });
-  if (uses.empty()) return {};
-  const auto values = made_up_steering(recording_, call, objects_, *this);
-  std::vector<PlannedBuffer> steering;
-  for (const model::BufferUse& use : uses) {
-    PlannedBuffer& buffer = steering.emplace_back(buffers.at(use.buffer));
-    buffer.use = use;
-    buffer.contents = values.at(use.buffer);
-    buffer.size = std::min(buffer.size, use.size.value_or(buffer.size));
-  }
-  return steering;
 }
 
 std::vector<PlannedBuffer> MemoryPlan::refills_for(const model::Call& call) const {

@@ -84,6 +84,8 @@ class MemoryPlan {
   std::map<std::string, PlannedBuffer> buffers;
 
  private:
+  // The call's buffers of lengths, offsets and indexes that were not recorded, with values to
+  // repeat over them. Every sequence is as long as the shapes and the buffers' sizes allow.
   [[nodiscard]] std::vector<PlannedBuffer> steering_for(const model::Call& call) const;
 
   std::deque<model::Buffer> added_;

@@ -1,9 +1,9 @@
-#include "tools/plan/steering.hpp"
-
+// Lengths, offsets and indexes steer a kernel through memory, so made-up ones must fit the shapes.
 #include <algorithm>
 
 #include "core/api/data_type.hpp"
 #include "tools/ops/operation.hpp"
+#include "tools/plan/memory_plan.hpp"
 
 namespace cudnnspy::plan {
 namespace {
@@ -124,22 +124,29 @@ class Steering {
 
 }  // namespace
 
-std::map<std::string, Value> made_up_steering(const model::Recording& recording,
-                                              const model::Call& call,
-                                              const model::Objects& objects,
-                                              const MemoryPlan& memory) {
-  const ops::Problem problem = ops::decode(recording, objects, call);
+std::vector<PlannedBuffer> MemoryPlan::steering_for(const model::Call& call) const {
+  std::vector<PlannedBuffer> steering;
+  for (const model::BufferUse& use : model::buffer_uses(call, objects_)) {
+    const PlannedBuffer* buffer = find(use.buffer);
+    if (buffer == nullptr || use.use != api::Use::kLengths ||
+        !buffer->recorded->contents.list().empty())
+      continue;
+    steering.push_back(*buffer);
+    steering.back().use = use;
+    steering.back().size = std::min(buffer->size, use.size.value_or(buffer->size));
+  }
+  if (steering.empty()) return {};
+  const ops::Problem problem = ops::decode(recording_, objects_, call);
   std::map<std::string, Value> values;
-  if (objects.find(call.arg("variantPack")) != nullptr)
-    values = Steering(call, objects, problem, memory).values();
+  if (objects_.find(call.arg("variantPack")) != nullptr)
+    values = Steering(call, objects_, problem, *this).values();
   // An RNN's lengths on the device must repeat those in its descriptor.
   const auto* rnn = problem.first<ops::Rnn>();
-  const Value& lengths = rnn != nullptr ? rnn->lengths : Value::null();
-  for (const model::BufferUse& use : model::buffer_uses(call, objects)) {
-    if (use.use != api::Use::kLengths) continue;
-    values.try_emplace(use.buffer, lengths.list().empty() ? Value(Value::List{1}) : lengths);
-  }
-  return values;
+  const Value lengths =
+      rnn != nullptr && !rnn->lengths.list().empty() ? rnn->lengths : Value(Value::List{1});
+  for (PlannedBuffer& buffer : steering)
+    buffer.contents = values.try_emplace(buffer.use.buffer, lengths).first->second;
+  return steering;
 }
 
 }  // namespace cudnnspy::plan

@@ -46,7 +46,7 @@ ReplayContext::ReplayContext(const model::Recording& recording, const Options& o
       objects(recording.calls),
       memory(recording, objects, gpu, notes) {}
 
-model::Environment ReplayContext::environment() const {
+model::Environment ReplayContext::environment() {
   const cuda::Libraries loaded{
       cudnn.library.get(), cudart.library.get(),
       libraries[libraries[LibraryId::cublasLt] ? LibraryId::cublasLt : LibraryId::cublas]
@@ -83,7 +83,7 @@ bool ReplayContext::can_skip(const model::Call& call) const {
          call.type_of(call.function->subject).is(api::ObjectId::cudaStream_t);
 }
 
-bool ReplayContext::has(const api::Function& function) const {
+bool ReplayContext::has(const api::Function& function) {
   const OpenLibrary& library = libraries[function.library];
   return library && library.library->address(function) != nullptr;
 }

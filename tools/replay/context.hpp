@@ -26,7 +26,7 @@ class ReplayContext {
   ReplayContext(const model::Recording& recording, const Options& options,
                 std::vector<std::string>& notes);
 
-  [[nodiscard]] model::Environment environment() const;
+  [[nodiscard]] model::Environment environment();
   [[nodiscard]] model::MaybeText cudnn_file() const;
 
   // Throws CannotRun if a call cannot be made here. Gives whether it has taken a GPU.
@@ -34,7 +34,7 @@ class ReplayContext {
 
   // A stream for cuDNN can come from the driver, so such a call needs no runtime.
   [[nodiscard]] bool can_skip(const model::Call& call) const;
-  [[nodiscard]] bool has(const api::Function& function) const;
+  [[nodiscard]] bool has(const api::Function& function);
 
   // Throws CannotRun.
   Result run(const model::Call& call);

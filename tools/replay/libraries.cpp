@@ -5,13 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
-#include <map>
-#include <set>
 #include <sstream>
 
 #include "core/cuda/cudnn_parts.hpp"
-#include "tools/plan/cannot_run.hpp"
 
 namespace cudnnspy::replay {
 namespace {
@@ -246,10 +242,9 @@ OpenLibraries load_libraries(const model::Recording& recording, const Options& o
       load_cudnn(recording, options.cudnn.empty() ? given(LibraryId::cudnn) : options.cudnn);
   libraries[LibraryId::cudart] =
       find_library(LibraryId::cudart, recording.environment.runtime.version.value_or(""));
-  std::set<LibraryId> tried{LibraryId::cudnn, LibraryId::cudart};
   for (const model::Call& call : recording.calls) {
     const LibraryId id = call.function->library;
-    if (call.function->has(api::Function::kNoReplay) || !tried.insert(id).second) continue;
+    if (call.function->has(api::Function::kNoReplay) || libraries.contains(id)) continue;
     if (std::string why_not; !given(id).empty())
       libraries[id] = try_open(given(id), id, Start::kNow, why_not);
     if (!libraries[id])

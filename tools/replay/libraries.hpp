@@ -1,10 +1,9 @@
 // Finds and loads the traced libraries. No path is ever taken from a replay file.
 #pragma once
 
-#include <array>
 #include <filesystem>
+#include <map>
 #include <memory>
-#include <vector>
 
 #include "core/cuda/library.hpp"
 #include "tools/replay/outcome.hpp"
@@ -19,15 +18,8 @@ struct OpenLibrary {
   explicit operator bool() const { return library != nullptr; }
 };
 
-// One for each library of the spec, and empty where it was not loaded.
-class OpenLibraries {
- public:
-  OpenLibrary& operator[](api::LibraryId id) { return all_[static_cast<size_t>(id)]; }
-  const OpenLibrary& operator[](api::LibraryId id) const { return all_[static_cast<size_t>(id)]; }
-
- private:
-  std::array<OpenLibrary, api::kLibraryCount> all_;
-};
+// Each is empty where it was not loaded.
+using OpenLibraries = std::map<api::LibraryId, OpenLibrary>;
 
 // Starting cuDNN can abort the process, which a replay of such a crash must leave to its calls.
 // kAlone is later too, and loads nothing on its behalf.

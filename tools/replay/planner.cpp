@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/cuda/backend.hpp"
-#include "core/model/descriptor_calls.hpp"
 #include "core/model/text.hpp"
 #include "tools/replay/refusals.hpp"
+#include "tools/transform/graph.hpp"
 
 namespace cudnnspy::replay {
 namespace {
@@ -26,6 +26,15 @@ struct Config {
   Value name;
   Candidate candidate;
 };
+
+// Gives whether cuDNN answered.
+bool get_attribute(const ReplayContext& context, const Value& name, int32_t attribute, int32_t type,
+                   size_t most, void* elements) {
+  int64_t count = 0;
+  const auto address = context.find_object(name);
+  return address && context.cudnn.library->call(Fn::cudnnBackendGetAttribute, *address, attribute,
+                                                type, most, &count, elements) == 0;
+}
 
 class Planner {
  public:
@@ -65,8 +74,8 @@ class Planner {
 
   [[nodiscard]] int64_t engine_count() const {
     int64_t engines = 0;
-    get(graph_, api::CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT, api::CUDNN_TYPE_INT64, 1,
-        &engines);
+    get_attribute(context_, graph_, api::CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT,
+                  api::CUDNN_TYPE_INT64, 1, &engines);
     return engines;
   }
 
@@ -79,17 +88,12 @@ class Planner {
 
   // Gives its name, unless it was refused.
   std::optional<Value> plan(const Value& config) {
-    DescriptorCalls plan = describe(kPlanKind, "CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP");
-    if (!handle_.is_null())
-      plan.set("CUDNN_ATTR_EXECUTION_PLAN_HANDLE", "CUDNN_TYPE_HANDLE", {handle_});
-    plan.set("CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG", kDescriptorType, {config});
-    const Value name = plan.finalize();
+    const Value name = transform::finish_plan(describe(kPlanKind), handle_, config);
     return noted(make_calls()).succeeded() ? std::optional(name) : std::nullopt;
   }
 
   bool uses_tensor_cores(int64_t index) {
-    DescriptorCalls engine =
-        describe("CUDNN_BACKEND_ENGINE_DESCRIPTOR", "CUDNN_ATTR_ENGINE_DEVICEPROP");
+    DescriptorCalls engine = describe("CUDNN_BACKEND_ENGINE_DESCRIPTOR");
     engine.set("CUDNN_ATTR_ENGINE_OPERATION_GRAPH", kDescriptorType, {graph_});
     engine.set("CUDNN_ATTR_ENGINE_GLOBAL_INDEX", "CUDNN_TYPE_INT64", {index});
     const Value name = engine.finalize();
@@ -98,18 +102,20 @@ class Planner {
                               api::CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0;
   }
 
-  [[nodiscard]] const Refusals& refusals() const { return refusals_; }
   [[nodiscard]] api::Word address(const Value& name) const {
     return context_.find_object(name).value_or(0);
   }
+
+  Refusals refusals;
 
  private:
   // No name in a file begins like this by accident, and a clash only spoils that file's verdict.
   std::string new_name() { return "asked again " + std::to_string(++names_); }
 
-  DescriptorCalls describe(const char* kind, const char* profile_attribute) {
+  DescriptorCalls describe(const char* kind) {
     DescriptorCalls descriptor(calls_, kind, new_name());
-    if (!profile_.is_null()) descriptor.set(profile_attribute, kDescriptorType, {profile_});
+    if (!profile_.is_null())
+      descriptor.set(transform::profile_attribute(kind), kDescriptorType, {profile_});
     return descriptor;
   }
 
@@ -123,19 +129,12 @@ class Planner {
   }
 
   Result noted(Result result) {
-    refusals_.note(result.status, result.succeeded(), result.reason.value_or(""));
+    refusals.note(result.status, result.succeeded(), result.reason.value_or(""));
     return result;
   }
 
-  void get(const Value& name, int32_t attribute, int32_t type, size_t most, void* elements) const {
-    int64_t count = 0;
-    context_.cudnn.library->call(Fn::cudnnBackendGetAttribute, address(name), attribute, type, most,
-                                 &count, elements);
-  }
-
   Value::List heuristics(const char* mode) {
-    DescriptorCalls query =
-        describe("CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR", "CUDNN_ATTR_ENGINEHEUR_DEVICEPROP");
+    DescriptorCalls query = describe("CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR");
     query.set("CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH", kDescriptorType, {graph_});
     query.set("CUDNN_ATTR_ENGINEHEUR_MODE", "CUDNN_TYPE_HEUR_MODE", {mode});
     const Value finalized = query.finalize();
@@ -155,7 +154,6 @@ class Planner {
   Value profile_;
   std::vector<Call> calls_;  // Yet to be made.
   int names_ = 0;
-  Refusals refusals_;
 };
 
 // A candidate must get as far as the recorded ones did: to a plan, or through its launch.
@@ -186,7 +184,7 @@ Retry retry_engines(ReplayContext& context, Call call, const Reachable& objects)
     if (plan && (launched == call.args.end() || runs(*plan)))
       retry.working.push_back(config.candidate.text);
   }
-  retry.lacked_compiler = planner.refusals().lacked_compiler();
+  retry.lacked_compiler = planner.refusals.lacked_compiler();
   return retry;
 }
 
@@ -213,14 +211,9 @@ Retry retry_algorithms(ReplayContext& context, Call call,
 std::optional<std::vector<int32_t>> numerical_notes(const ReplayContext& context,
                                                     const Value& engine) {
   std::vector<int32_t> notes(32, -1);
-  int64_t count = 0;
-  const auto address = context.find_object(engine);
-  if (!address || context.cudnn.library->call(Fn::cudnnBackendGetAttribute, *address,
-                                              int32_t{api::CUDNN_ATTR_ENGINE_NUMERICAL_NOTE},
-                                              int32_t{api::CUDNN_TYPE_NUMERICAL_NOTE}, notes.size(),
-                                              &count, notes.data()) != 0)
-    return {};
-  return notes;
+  const bool is_known = get_attribute(context, engine, api::CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                      api::CUDNN_TYPE_NUMERICAL_NOTE, notes.size(), notes.data());
+  return is_known ? std::optional(notes) : std::nullopt;
 }
 
 void find_engines(ReplayContext& context, const Call& call, const Value& profile, Wanted wanted,
@@ -244,8 +237,8 @@ void find_engines(ReplayContext& context, const Call& call, const Value& profile
   for (int64_t engine = 0; every && engine < planner.engine_count(); ++engine) {
     if (!has(engine) && planner.has_config(engine)) add(planner.candidate({{engine}}), false);
   }
-  engines.refusal = planner.refusals().usual();
-  engines.lacked_compiler = planner.refusals().lacked_compiler();
+  engines.refusal = planner.refusals.usual();
+  engines.lacked_compiler = planner.refusals.lacked_compiler();
 }
 
 Retry retry_candidates(ReplayContext& context, const model::Recording& recording) {

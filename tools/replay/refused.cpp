@@ -1,11 +1,11 @@
-#include "tools/replay/refused.hpp"
-
+// cuDNN seldom says what it refused, so the call is made again with one thing changed at a time.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/api/status.hpp"
 #include "core/model/text.hpp"
+#include "tools/replay/replay.hpp"
 #include "tools/transform/edit.hpp"
 
 namespace cudnnspy::replay {

@@ -11,7 +11,6 @@
 #include "tools/read/from_value.hpp"
 #include "tools/replay/engines.hpp"
 #include "tools/replay/gpu.hpp"
-#include "tools/replay/refused.hpp"
 #include "tools/replay/session.hpp"
 #include "tools/replay/verifier.hpp"
 #include "tools/transform/graph.hpp"
