@@ -49,8 +49,7 @@ add_folder(tools replay context engines gpu libraries memory planner refit refus
   setup verifier)
 add_folder(tools doctor cudnn_parts doctor)
 add_folder(tools run blind_spots channel command cudnn_log signal_relay)
-add_folder(tools search advice agreement bisect check check_inventory pytorch reduce releases
-  shrink subject sweep)
+add_folder(tools search advice agreement bisect check reduce releases shrink subject sweep)
 target_link_libraries(tools PUBLIC reference pure_tools core)
 
 # Commands register themselves, so they cannot be in an archive.

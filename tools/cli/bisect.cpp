@@ -18,45 +18,22 @@ namespace {
 using search::Bisection;
 using search::ReleaseTrial;
 
-// The side of the change that passes, or that does not. Null unless one does.
-const ReleaseTrial* side(const Bisection& found, bool passing) {
-  if (!found.older || !found.newer) return nullptr;
-  const ReleaseTrial& older = found.trials[*found.older];
-  const ReleaseTrial& newer = found.trials[*found.newer];
-  const bool older_passes = older.outcome.is(replay::Verdict::kPassed);
-  if (!older_passes && !newer.outcome.is(replay::Verdict::kPassed)) return nullptr;
-  return older_passes == passing ? &older : &newer;
-}
-
-model::MaybeText release_of(const ReleaseTrial* trial) {
-  return trial != nullptr ? model::MaybeText(trial->release) : std::nullopt;
-}
-
 model::MaybeText install_line(const Bisection& found, const std::string& package) {
-  const model::MaybeText good = release_of(side(found, true));
-  return good ? model::MaybeText(fmt::format("pip install {}=={}", package, *good)) : std::nullopt;
+  if (!found.good) return {};
+  return fmt::format("pip install {}=={}", package, *found.good);
 }
 
 model::Value bisection_json(const Bisection& found, const search::Releases& releases) {
-  model::Value::List trials;
-  for (const ReleaseTrial& trial : found.trials) {
-    trials.push_back(object({{"release", trial.release},
-                             {"skipped", trial.skipped},
-                             {"verdict", trial.outcome.verdict},
-                             {"message", trial.outcome.message},
-                             {"refused", trial.outcome.refused},
-                             {"reason", trial.outcome.reason}}));
-  }
   return object({{"found", found.newer.has_value()},
-                 {"older", found.older ? trials[*found.older] : model::Value()},
-                 {"newer", found.newer ? trials[*found.newer] : model::Value()},
+                 {"older", found.older},
+                 {"newer", found.newer},
                  {"between", found.between},
-                 {"good", release_of(side(found, true))},
-                 {"bad", release_of(side(found, false))},
+                 {"good", found.good},
+                 {"bad", found.bad},
                  {"install", install_line(found, releases.package())},
                  {"package", releases.package()},
                  {"downloads", uint64_t{releases.downloads()}},
-                 {"trials", trials},
+                 {"trials", found.trials},
                  {"notes", found.notes}});
 }
 
@@ -76,8 +53,8 @@ std::string bisection_report(const Bisection& found, const std::string& package)
     page.heading("The verdict is the same in every release that ran.");
     page.line("If you know of one that differs, name it with --good or --bad.");
   } else {
-    const ReleaseTrial& older = found.trials[*found.older];
-    const ReleaseTrial& newer = found.trials[*found.newer];
+    const ReleaseTrial& older = *found.older;
+    const ReleaseTrial& newer = *found.newer;
     page.heading(fmt::format("The verdict changes from {} in {} to {} in {}.",
                              model::name_of(older.outcome.verdict), older.release,
                              model::name_of(newer.outcome.verdict), newer.release));

@@ -14,7 +14,7 @@
 #include "tools/import/open.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/search/advice.hpp"
-#include "tools/search/pytorch.hpp"
+#include "tools/transform/changes.hpp"
 
 namespace cudnnspy::cli {
 namespace {
@@ -24,13 +24,10 @@ using search::Trial;
 constexpr int kNoWayFound = 1;
 
 std::string remark_on(const Trial& trial) {
-  if (!trial.is(search::TrialResult::kWorks)) return trial.detail.value_or("");
-  if (trial.disagrees) return "its output disagrees with the rest";
-  const bool is_unchecked = !trial.milliseconds.is_null() && trial.verification &&
-                            trial.verification->result == reference::Result::kUnchecked;
-  return trial.detail.value_or("") + (!is_unchecked  ? ""
-                                      : trial.detail ? "; unchecked"
-                                                     : "unchecked");
+  if (trial.is(search::TrialResult::kWorks) && trial.disagrees)
+    return "its output disagrees with the rest";
+  if (!trial.is_unchecked()) return trial.detail.value_or("");
+  return trial.detail ? *trial.detail + "; unchecked" : "unchecked";
 }
 
 // An engine's configs share a line for each result, with the best time.
@@ -66,7 +63,7 @@ void add_advice(Page& page, const std::vector<search::Advice>& advice,
     page.paragraph("  ", text);
     page.line("    " + model::printable(setting));
   };
-  const bool is_blas = api::is_blas(recording.calls.back().function->library);
+  const bool is_blas = transform::ends_in_blas(recording);
   const bool pytorch =
       std::ranges::count(recording.environment.frameworks, "PyTorch", &model::Framework::name) > 0;
   const auto usable = std::ranges::find_if(
@@ -164,8 +161,10 @@ int sweep_command(Arguments& arguments) {
   if (why_not)
     throw read::BadInput("cannot add to the errata file " + errata_path + ": " + *why_not);
   if (sweep.interrupted) return kInterrupted;
-  const auto works = [](const Trial& trial) { return trial.is(search::TrialResult::kWorks); };
-  const bool has_way = sweep.reliable ? !advice.empty() : std::ranges::any_of(sweep.trials, works);
+  const bool has_way =
+      sweep.reliable
+          ? !advice.empty()
+          : std::ranges::count(sweep.trials, search::TrialResult::kWorks, &Trial::result) > 0;
   return has_way ? 0 : kNoWayFound;
 }
 

@@ -4,13 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/model/json.hpp"
 #include "core/model/text.hpp"
+#include "tools/export/export.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/parse_json.hpp"
-#include "tools/search/pytorch.hpp"
 #include "tools/transform/changes.hpp"
 #include "tools/transform/tensors.hpp"
 
@@ -20,10 +19,17 @@ namespace {
 namespace change = transform::change;
 using model::Value;
 
-constexpr const char* kSmallestFirst[] = {
-    change::kWorkspace,    change::kAlignment, change::kAlgorithm,
-    change::kEngine,       change::kMathMode,  change::kBeta,
-    change::kAccumulation, change::kLayout,    change::kDataType};
+// The kinds of change, smallest first, each with what a program sets for it.
+constexpr std::pair<const char*, const char*> kSettings[] = {
+    {change::kWorkspace, ""},
+    {change::kAlignment, ""},
+    {change::kAlgorithm, "algo = "},
+    {change::kEngine, ""},
+    {change::kMathMode, "mathType = "},
+    {change::kBeta, "beta = "},
+    {change::kAccumulation, "computeType = "},
+    {change::kLayout, ""},
+    {change::kDataType, "dataType = "}};
 
 bool is_good(const Trial& trial) { return trial.is(TrialResult::kWorks) && !trial.disagrees; }
 
@@ -56,11 +62,6 @@ const char* errata_operation(const model::Recording& recording) {
   return only != nullptr && !only->is_legacy() ? kNames[only->pass] : nullptr;
 }
 
-bool has_errata(const Sweep& sweep) {
-  return sweep.reliable && next_engine(sweep) != nullptr && !bad_engines(sweep).empty() &&
-         errata_operation(sweep.first.recording) != nullptr;
-}
-
 Advice engine_advice(const Sweep& sweep, const Trial& next, const model::MaybeText& errata_path) {
   const std::set<int64_t> bad = bad_engines(sweep);
   if (bad.empty() || !next.offered) {
@@ -85,37 +86,69 @@ Advice engine_advice(const Sweep& sweep, const Trial& next, const model::MaybeTe
   return advice;
 }
 
-Advice advice_for(const Trial& trial, const model::Recording& recording) {
+// PyTorch pads a layer of fewer dimensions with axes of 1, and has no channels-last form of those.
+const char* channels_last_format(const model::Recording& recording) {
+  for (const auto& [name, tensor] : transform::tensors_in(recording)) {
+    const ops::Numbers dims = integers(tensor.dims);
+    if (dims.size() < 4 || dims.size() > 5 || std::count(dims.begin() + 2, dims.end(), 1) > 0)
+      continue;
+    return dims.size() == 4 ? "channels_last" : "channels_last_3d";
+  }
+  return nullptr;
+}
+
+// Nothing if PyTorch has no way to make that change. The names layer and x stand for the user's
+// own.
+model::MaybeText pytorch_setting(const Trial& trial, const model::Recording& recording) {
+  const ops::Problem problem = ops::decode_all(recording);
+  const bool is_blas = transform::ends_in_blas(recording);
+  const bool convolves = problem.first<ops::Convolution>() != nullptr;
+  const bool normalises =
+      !is_blas && !convolves &&
+      std::ranges::count(problem.all<ops::Norm>(), true, &ops::Norm::is_oldest_api) > 0;
+  if (!is_blas && !convolves && !normalises && problem.first<ops::Rnn>() == nullptr) return {};
+  if (trial.change == change::kAlignment) return "x = x.clone()";
+  if (trial.change == change::kMathMode &&
+      transform::data_type_of(recording) == "CUDNN_DATA_FLOAT" &&
+      (trial.to == kNoTensorCores || trial.to == "CUDNN_FMA_MATH")) {
+    return "torch.backends.cudnn.allow_tf32 = False";
+  }
+  if (trial.change == change::kLayout && !is_blas && (convolves || normalises)) {
+    const char* format = trial.to == transform::kChannelsLast ? channels_last_format(recording)
+                                                              : "contiguous_format";
+    if (format == nullptr) return {};
+    return fmt::format(
+        "y = layer.to(memory_format=torch.{0})(x.contiguous(memory_format=torch.{0}))", format);
+  }
+  if (trial.change != change::kDataType) return {};
+  const char* type = exporter::torch_type(trial.to);
+  // Autocast leaves batch norm alone, and its parameters stay in float.
+  if (normalises) return fmt::format("y = layer(x.to({}))", type);
+  return fmt::format("with torch.autocast(\"cuda\", enabled=False): y = layer.to({0})(x.to({0}))",
+                     type);
+}
+
+Advice advice_for(const Trial& trial, const char* setting, const model::Recording& recording) {
   const std::string& to = trial.to;
   Advice advice{
       trial.change, to,
-      fmt::format("Use the {} {}{}.", trial.change, to, trial.detail ? ", " + *trial.detail : "")};
-  const auto is = [&](const char* name) { return trial.change == name; };
-  advice.pytorch = pytorch_setting(trial, recording);
-  if (is(change::kWorkspace)) {
+      fmt::format("Use the {} {}{}.", trial.change, to, trial.detail ? ", " + *trial.detail : ""),
+      setting + to, pytorch_setting(trial, recording)};
+  if (trial.change == change::kWorkspace) {
     advice.text = "Give it the space that cuDNN asks for.";
-    advice.setting = to;
-  } else if (is(change::kAlignment)) {
+  } else if (trial.change == change::kAlignment) {
     advice.text = "Start each buffer at a multiple of " + to + ".";
     advice.setting = "cudaMalloc(&buffer, size)";
-
-  } else if (is(change::kAlgorithm)) {
-    advice.setting = (to.starts_with("CUDNN_BATCHNORM") ? "mode = " : "algo = ") + to;
-  } else if (is(change::kMathMode)) {
-    advice.setting = to == kNoTensorCores
-                         ? "graph.deselect_numeric_notes([cudnn.numerical_note.TENSOR_CORE])"
-                         : "mathType = " + to;
-    if (to == kNoTensorCores) advice.text = "Use no tensor cores.";
-  } else if (is(change::kBeta)) {
+  } else if (trial.change == change::kBeta) {
     advice.text = "Write the result to a new buffer with beta 0, and add it yourself.";
-    advice.setting = "beta = 0";
-  } else if (is(change::kAccumulation)) {
-    advice.setting = "computeType = " + to;
-  } else if (is(change::kLayout)) {
+  } else if (trial.change == change::kLayout) {
     advice.setting = to == transform::kChannelsLast ? "format = CUDNN_TENSOR_NHWC"
                                                     : "format = CUDNN_TENSOR_NCHW";
-  } else {
-    advice.setting = "dataType = " + to;
+  } else if (to == kNoTensorCores) {
+    advice.text = "Use no tensor cores.";
+    advice.setting = "graph.deselect_numeric_notes([cudnn.numerical_note.TENSOR_CORE])";
+  } else if (to.starts_with("CUDNN_BATCHNORM")) {
+    advice.setting = "mode = " + to;
   }
   return advice;
 }
@@ -140,11 +173,11 @@ const Trial* best_of(const Sweep& sweep, std::string_view kind) {
 std::vector<Advice> advice_from(const Sweep& sweep, const model::MaybeText& errata_path) {
   std::vector<Advice> all;
   if (!sweep.reliable) return all;
-  for (const char* kind : kSmallestFirst) {
+  for (const auto& [kind, setting] : kSettings) {
     const Trial* best = best_of(sweep, kind);
     if (best == nullptr) continue;
     all.push_back(best->engine ? engine_advice(sweep, *best, errata_path)
-                               : advice_for(*best, sweep.first.recording));
+                               : advice_for(*best, setting, sweep.first.recording));
     if (best->milliseconds.is_null())
       all.back().text += " cuDNN accepted that, but it was not executed.";
     // Every other trial had that space too, so they show nothing more.
@@ -154,7 +187,10 @@ std::vector<Advice> advice_from(const Sweep& sweep, const model::MaybeText& erra
 }
 
 model::MaybeText errata_for(const Sweep& sweep, const model::MaybeText& earlier) {
-  if (!has_errata(sweep) || best_of(sweep, change::kWorkspace) != nullptr) return {};
+  const char* operation = sweep.reliable ? errata_operation(sweep.first.recording) : nullptr;
+  if (operation == nullptr || next_engine(sweep) == nullptr || bad_engines(sweep).empty() ||
+      best_of(sweep, change::kWorkspace) != nullptr)
+    return {};
   Value file;
   try {
     file = read::parse_json(earlier.value_or(R"({"version": 1, "rules": []})"));
@@ -165,7 +201,6 @@ model::MaybeText errata_for(const Sweep& sweep, const model::MaybeText& earlier)
   if (old_rules == nullptr || old_rules->get<Value::List>() == nullptr)
     throw read::BadInput("it has no list of \"rules\"");
   Value::List rules = old_rules->list();
-  const char* operation = errata_operation(sweep.first.recording);
   for (const int64_t engine : bad_engines(sweep)) {
     // No range of versions: the frontend would compare it with the cuDNN that it was compiled for.
     const Value rule = Value::Members{{"rule_id", fmt::format("{}_eng{}", operation, engine)},
@@ -177,6 +212,13 @@ model::MaybeText errata_for(const Sweep& sweep, const model::MaybeText& earlier)
   Value::Members members = *file.get<Value::Members>();
   std::ranges::find(members, "rules", &Value::Member::key)->value = std::move(rules);
   return model::json_document(members);
+}
+
+const char* pytorch_without_cudnn(const model::Recording& recording) {
+  const ops::Problem problem = ops::decode_all(recording);
+  return problem.attention && problem.first<ops::Convolution>() == nullptr
+             ? "torch.backends.cuda.enable_cudnn_sdp(False)"
+             : "torch.backends.cudnn.enabled = False";
 }
 
 }  // namespace cudnnspy::search

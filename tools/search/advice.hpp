@@ -29,4 +29,7 @@ std::vector<Advice> advice_from(const Sweep& sweep, const model::MaybeText& erra
 // keeps the rules of an earlier file. Throws read::BadInput if that text is no errata file.
 model::MaybeText errata_for(const Sweep& sweep, const model::MaybeText& earlier);
 
+// PyTorch's setting for the whole process, since a backward pass chooses its backend anew.
+const char* pytorch_without_cudnn(const model::Recording& recording);
+
 }  // namespace cudnnspy::search

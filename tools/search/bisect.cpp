@@ -60,8 +60,13 @@ class Bisector {
     if (newer_ == first_) return;
     for (auto next = choose(); next && skips_ < kMostSkipsInARow; next = choose()) step(*next);
     if (older_ < first_) return;
-    result_.older = tried_.at(older_);
-    result_.newer = tried_.at(newer_);
+    result_.older = trial(older_);
+    result_.newer = trial(newer_);
+    for (const auto& [one, other] : {std::pair(older_, newer_), std::pair(newer_, older_)}) {
+      if (!trial(one).outcome.is(Verdict::kPassed)) continue;
+      result_.good = trial(one).release;
+      result_.bad = trial(other).release;
+    }
     for (int place = older_ + 1; place < newer_; ++place)
       result_.between.push_back(release_text(all_[place]));
   }

@@ -10,13 +10,25 @@ struct ReleaseTrial {
   std::string release;
   bool skipped = false;  // It cannot run here, so it shows nothing.
   replay::Outcome outcome;
+
+  void fields(auto& visit) {
+    visit("release", release);
+    visit("skipped", skipped);
+    visit("verdict", outcome.verdict);
+    visit("message", outcome.message);
+    visit("refused", outcome.refused);
+    visit("reason", outcome.reason);
+  }
 };
 
 struct Bisection {
   std::vector<ReleaseTrial> trials;  // In the order that they were made.
-  // Among those: the two sides of the change, if there is one.
-  std::optional<size_t> older;
-  std::optional<size_t> newer;
+  // The two sides of the change, if there is one.
+  std::optional<ReleaseTrial> older;
+  std::optional<ReleaseTrial> newer;
+  // Their releases, if one of them passes.
+  model::MaybeText good;
+  model::MaybeText bad;
   std::vector<std::string> between;  // Releases that were skipped, or left untried because of that.
   std::vector<std::string> notes;
 };

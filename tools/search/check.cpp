@@ -4,14 +4,20 @@
 
 #include <algorithm>
 
+#include "tools/compare/summary.hpp"
 #include "tools/explain/gpu_support.hpp"
+#include "tools/read/inventory.hpp"
 #include "tools/read/validate.hpp"
 #include "tools/replay/engines.hpp"
-#include "tools/search/subject.hpp"
 #include "tools/transform/graph.hpp"
 
 namespace cudnnspy::search {
 namespace {
+
+// No cuDNN could be asked about it.
+struct NoGraph : plan::CannotRun {
+  using CannotRun::CannotRun;
+};
 
 Support support_of(const transform::Profile& profile, const replay::Engines& engines,
                    std::optional<int64_t> recorded_engine) {
@@ -75,6 +81,24 @@ model::Recording graph_in(const model::Recording& recording, Check& result) {
   return graph;
 }
 
+// One "no" settles it, and one "unknown" leaves it open.
+void add_answer(Support& whole, const Support& one, size_t number,
+                const model::Recording& problem) {
+  if (!whole.problems) whole = {one.name, true, one.engines, one.device, one.compute_capability};
+  Support::Problems& counts = whole.problems ? *whole.problems : whole.problems.emplace();
+  whole.engines = std::min(whole.engines, one.engines);
+  if (one.supported == true) {
+    ++counts.supported;
+    return;
+  }
+  (one.supported ? counts.unsupported : counts.unknown).push_back(number);
+  if (whole.supported == false || whole.supported == one.supported) return;
+  whole.supported = one.supported;
+  const compare::Summary summary = compare::summary_of(problem);
+  whole.reason = fmt::format("problem {} ({}{}): {}", number, summary.text(),
+                             summary.layer ? " in " + *summary.layer : "", one.reason.value_or(""));
+}
+
 }  // namespace
 
 Check check(const model::Recording& recording, const std::vector<transform::Profile>& profiles,
@@ -88,13 +112,15 @@ Check check(const model::Recording& recording, const std::vector<transform::Prof
   const model::Recording graph = graph_in(up_to_cudnn(recording), result);
   const std::vector<replay::Engines> answers = list_engines_for(
       graph, {profiles.begin(), profiles.end()}, replay::Wanted::kPlanForEach, options);
-  if (std::ranges::all_of(
-          answers, [](const replay::Engines& answer) { return answer.obstacle.has_value(); })) {
+  if (std::ranges::count(answers, model::MaybeText(), &replay::Engines::obstacle) == 0)
     throw replay::CannotRun(*answers.front().obstacle);
-  }
+  bool has_uncounted = false;
+  bool has_jetson = false;
   for (size_t i = 0; i < profiles.size(); ++i) {
     result.gpus.push_back(support_of(profiles[i], answers[i], result.recorded_engine));
     if (answers[i].cudnn.version) result.cudnn = answers[i].cudnn;
+    has_uncounted |= answers[i].lacked_compiler && !answers[i].candidates.empty();
+    has_jetson |= explain::is_jetson(model::Version::parse(profiles[i].compute_capability));
   }
   const model::MaybeText& recorded = recording.environment.cudnn.version;
   if (recorded && recorded != result.cudnn.version) {
@@ -103,21 +129,59 @@ Check check(const model::Recording& recording, const std::vector<transform::Prof
                     "otherwise; --cudnn names another",
                     result.cudnn.version.value_or("?"), *recorded));
   }
-  if (std::ranges::any_of(answers, [](const replay::Engines& answer) {
-        return answer.lacked_compiler && !answer.candidates.empty();
-      })) {
+  if (has_uncounted) {
     result.notes.emplace_back(
         "engines that are compiled at run time need an NVIDIA driver, and are not counted");
   }
-  if (std::ranges::any_of(result.gpus, [](const Support& gpu) {
-        return explain::is_jetson(model::Version::parse(gpu.compute_capability));
-      })) {
+  if (has_jetson) {
     result.notes.emplace_back(
         "JetPack has its own build of cuDNN, so ask on the Jetson to be sure");
   }
   result.notes.emplace_back(
       "nothing was executed: an engine that cuDNN can plan may still fail when it runs");
   return result;
+}
+
+Check check_inventory(const model::Recording& inventory,
+                      const std::vector<transform::Profile>& profiles,
+                      const replay::Options& options, const Progress& progress) {
+  Check whole{.gpus = std::vector<Support>(profiles.size()), .notes = inventory.notes};
+  std::string first_obstacle;
+  size_t number = 0;
+  for (const model::InventoryEntry& entry : inventory.inventory) {
+    progress(fmt::format("problem {:L} of {:L}", ++number, inventory.inventory.size()));
+    const model::Recording problem = read::problem_of(inventory, entry);
+    Check one;
+    try {
+      one = check(problem, profiles, options);
+    } catch (const NoGraph& lack) {
+      if (whole.unasked.empty()) first_obstacle = lack.what();
+      whole.unasked.push_back(number);
+      continue;
+    } catch (const plan::CannotRun& lack) {
+      for (const transform::Profile& gpu : profiles)
+        one.gpus.push_back({gpu.name, {}, 0, gpu.device, gpu.compute_capability, {}, lack.what()});
+      first_obstacle = lack.what();
+    }
+    for (size_t i = 0; i < profiles.size(); ++i)
+      add_answer(whole.gpus[i], one.gpus[i], number, problem);
+    if (one.cudnn.version) whole.cudnn = one.cudnn;
+    for (const std::string& note : one.notes) {
+      if (std::ranges::count(whole.notes, note) == 0) whole.notes.push_back(note);
+    }
+  }
+  if (!whole.cudnn.version) throw plan::CannotRun(first_obstacle);
+  if (!whole.unasked.empty()) {
+    const model::InventoryEntry& example = inventory.inventory[whole.unasked.front() - 1];
+    whole.notes.insert(
+        whole.notes.begin(),
+        fmt::format("the answer leaves out {:L} of the {:L} problems, such as {}: "
+                    "without a GPU, only graphs and convolutions can be asked about",
+                    whole.unasked.size(), number, example.calls.back().function->name));
+  }
+  if (inventory.left_out > 0)
+    whole.notes.emplace_back("the inventory was full, so the program has further problems");
+  return whole;
 }
 
 }  // namespace cudnnspy::search

@@ -1,7 +1,7 @@
 // Which GPUs cuDNN supports a problem on. It needs no GPU, and nothing is executed.
 #pragma once
 
-#include "tools/replay/outcome.hpp"
+#include "tools/search/subject.hpp"
 #include "tools/transform/profiles.hpp"
 
 namespace cudnnspy::search {
@@ -57,17 +57,11 @@ struct Check {
   }
 };
 
-// No cuDNN could be asked about it.
-struct NoGraph : plan::CannotRun {
-  using CannotRun::CannotRun;
-};
-
 // Both throw replay::CannotRun.
 Check check(const model::Recording& recording, const std::vector<transform::Profile>& profiles,
             const replay::Options& options);
 Check check_inventory(const model::Recording& inventory,
                       const std::vector<transform::Profile>& profiles,
-                      const replay::Options& options,
-                      const std::function<void(const std::string&)>& progress);
+                      const replay::Options& options, const Progress& progress);
 
 }  // namespace cudnnspy::search

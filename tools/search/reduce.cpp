@@ -65,13 +65,11 @@ Recording as_it_failed(const replay::Replayed& failed) {
   if (failed.outcome.recorded_setup) return recording;
   const auto then = recording.environment.current_device;
   const auto now = failed.outcome.environment.current_device;
-  const auto move = [&](std::optional<int64_t>& device) {
-    if (device && now) device = device == then ? *now : *now + 1;
+  const auto move = [&](auto& device) {
+    if (std::optional<int64_t>(device) && now) device = device == then ? *now : *now + 1;
   };
   move(failure.handle_device);
-  for (model::ObjectDevice& object : failure.object_devices) {
-    if (now) object.device = object.device == then ? *now : *now + 1;
-  }
+  for (model::ObjectDevice& object : failure.object_devices) move(object.device);
   for (model::Buffer& buffer : recording.buffers) move(buffer.device);
   recording.environment = failed.outcome.environment;
   recording.environment.frameworks = failed.recording.environment.frameworks;

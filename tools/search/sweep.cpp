@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/api/status.hpp"
 #include "core/model/text.hpp"
@@ -142,7 +141,11 @@ class Sweeper {
 
   void try_engines(bool was_run) {
     const auto recorded = transform::engine_in(base_);
-    if (!was_run) plan_base();
+    if (!was_run) {
+      const auto profile = transform::described_profile(base_);
+      base_ = transform::with_plan(base_, *graph_, !profile);
+      if (profile) base_ = transform::on_profile(base_, *profile);
+    }
     progress_("asking the heuristics");
     const replay::Engines engines =
         list_engines(base_, *graph_, replay::Wanted::kEveryConfig, options_);
@@ -168,21 +171,12 @@ class Sweeper {
     }
     // A graph has no math mode. A framework that is told to avoid tensor cores skips their engines.
     if (!recorded_uses_them || !without_tensor_cores) return;
-    const Trial& first = *without_tensor_cores;
-    sweep_.trials.push_back({.change = change::kMathMode,
-                             .to = kNoTensorCores,
-                             .result = first.result,
-                             .detail = first.detail.value_or("with " + first.to),
-                             .milliseconds = first.milliseconds,
-                             .disagrees = first.disagrees,
-                             .outputs = first.outputs,
-                             .verification = first.verification});
-  }
-
-  void plan_base() {
-    const auto profile = transform::described_profile(base_);
-    base_ = transform::with_plan(base_, *graph_, !profile);
-    if (profile) base_ = transform::on_profile(base_, *profile);
+    Trial& mode = sweep_.trials.emplace_back(*without_tensor_cores);
+    mode.detail = mode.detail.value_or("with " + mode.to);
+    mode.change = change::kMathMode;
+    mode.to = kNoTensorCores;
+    mode.recorded = false;
+    mode.engine.reset();
   }
 
   // For a changed graph, a framework would take the heuristics' first engine that plans.
@@ -258,10 +252,7 @@ Sweep sweep(const Recording& recording, replay::Options options, const Progress&
         "where there is no time, nothing was executed: \"works\" means that cuDNN accepted the "
         "call");
   }
-  const auto unchecked = std::ranges::find_if(found.trials, [](const Trial& each) {
-    return each.is(TrialResult::kWorks) && !each.milliseconds.is_null() && each.verification &&
-           each.verification->result == reference::Result::kUnchecked;
-  });
+  const auto unchecked = std::ranges::find_if(found.trials, &Trial::is_unchecked);
   if (unchecked != found.trials.end())
     found.notes.push_back("where values are unchecked, \"works\" may hide wrong ones: " +
                           unchecked->verification->message);

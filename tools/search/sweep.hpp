@@ -32,6 +32,11 @@ struct Trial {
   std::optional<reference::Verification> verification;
 
   [[nodiscard]] bool is(TrialResult other) const { return result == other; }
+  // It was executed and works, but its values could not be compared.
+  [[nodiscard]] bool is_unchecked() const {
+    return is(TrialResult::kWorks) && !milliseconds.is_null() && verification &&
+           verification->result == reference::Result::kUnchecked;
+  }
 
   void fields(auto& visit) {
     visit("change", change);
