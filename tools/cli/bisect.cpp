@@ -7,9 +7,7 @@
 
 #include "core/model/text.hpp"
 #include "core/model/version.hpp"
-#include "tools/cli/inventory.hpp"
 #include "tools/cli/trials.hpp"
-#include "tools/import/open.hpp"
 #include "tools/read/bad_input.hpp"
 
 namespace cudnnspy::cli {
@@ -81,8 +79,8 @@ int bisect_command(Arguments& arguments) {
   search::Bounds bounds;
   int cuda = 0;
   replay::Options options;
-  arguments.parse(with_replay_options(
-      options,
+  const ReplayOptions shared{options};
+  arguments.parse(
       {replay_file(path),
        {"--good", &bounds.good, "A release that passes, such as 9.10.2", {.shown_as = "V"}},
        {"--bad", &bounds.bad, "A release that fails", {.shown_as = "V"}},
@@ -90,10 +88,12 @@ int bisect_command(Arguments& arguments) {
         &cuda,
         "Use the wheels for this CUDA; 12 has the most releases",
         {.shown_as = "11|12|13", .between = {{11, 13}}}},
-       verify_option(options),
-       no_verify_option(options),
-       repeat_option(options),
-       device_option(options)}));
+       shared.verify,
+       shared.no_verify,
+       shared.repeat,
+       shared.device,
+       shared.timeout,
+       shared.trust});
   std::vector<std::string> named{bounds.good, bounds.bad};
   std::erase(named, "");
   for (const std::string& name : named) {
@@ -102,7 +102,7 @@ int bisect_command(Arguments& arguments) {
   }
   std::vector<std::string> notes;
   const model::Recording recording =
-      search::fit_to_machine(one_problem(importer::load(path), options), options, notes);
+      search::fit_to_machine(one_problem(path, options), options, notes);
   search::Releases releases =
       search::releases_with(named, cuda != 0 ? std::vector{cuda} : search::cuda_builds(), say);
   Bisection found = search::bisect(recording, bounds, releases, options, say);

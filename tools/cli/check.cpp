@@ -82,12 +82,12 @@ int check_command(Arguments& arguments) {
   std::string path;
   std::vector<std::string> names;
   replay::Options options;
-  arguments.parse(
-      with_library_options(options, {replay_file(path),
-                                     {"--gpu",
-                                      &names,
-                                      "Built-in GPUs, recorded, or replay files to take a GPU from",
-                                      {.shown_as = "NAME,..."}}}));
+  const ReplayOptions shared{options};
+  const Option gpus{"--gpu",
+                    &names,
+                    "Built-in GPUs, recorded, or replay files to take a GPU from",
+                    {.shown_as = "NAME,..."}};
+  arguments.parse({replay_file(path), gpus, shared.cudnn, shared.timeout, shared.trust});
   const model::Recording recording = importer::load(path);
   const auto recorded = transform::recorded_profile(recording);
   const bool has_own = recorded && recorded->name == transform::kRecordedProfile;
@@ -95,7 +95,7 @@ int check_command(Arguments& arguments) {
   if (names.empty()) profiles = transform::built_in_profiles();
   if (names.empty() && has_own) profiles.insert(profiles.begin(), *recorded);
   for (const std::string& name : names) profiles.push_back(profile_named(name, recording));
-  choose_cudnn(options);
+  options.cudnn = search::cudnn_file_for(options.cudnn, say);
   search::Check check = [&] {
     if (recording.inventory.empty()) return search::check(recording, profiles, options);
     ProgressLine progress;

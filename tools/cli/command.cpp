@@ -1,18 +1,16 @@
 #include "tools/cli/command.hpp"
 
 #include <CLI/CLI.hpp>
-#include <map>
 #include <span>
 
-#include "tools/cli/help.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/read/bad_input.hpp"
 
 namespace cudnnspy::cli {
 namespace {
 
-std::multimap<int, Command>& commands() {
-  static std::multimap<int, Command> by_position;
+std::vector<Command>& commands() {
+  static std::vector<Command> by_position;
   return by_position;
 }
 
@@ -77,7 +75,8 @@ Option output_option(std::string& path, const char* help) {
 }
 
 Registration::Registration(const Command& command) noexcept {
-  commands().emplace(command.position, command);
+  commands().insert(std::ranges::upper_bound(commands(), command.position, {}, &Command::position),
+                    command);
 }
 
 Arguments::Arguments(int argc, char** argv) : words_(argv + 1, argv + argc) {
@@ -89,7 +88,7 @@ Arguments::Arguments(int argc, char** argv) : words_(argv + 1, argv + argc) {
 }
 
 const Command& Arguments::command() const {
-  for (const auto& [position, command] : commands()) {
+  for (const Command& command : commands()) {
     if (!words_.empty() && words_.front() == command.name) return command;
   }
   const std::string first = words_.empty() ? "" : words_.front();
@@ -98,9 +97,7 @@ const Command& Arguments::command() const {
     std::exit(0);
   }
   if (words_.empty() || first == "--help" || first == "help") {
-    std::vector<Command> in_order;
-    for (const auto& [position, command] : commands()) in_order.push_back(command);
-    print(general_help(in_order));
+    print(general_help(commands()));
     if (words_.empty()) throw read::BadInput("it needs one of these commands");
     std::exit(0);
   }
@@ -127,6 +124,12 @@ std::vector<std::string> Arguments::parse_with_command_line(
   if (end != words_.end() && *end == "--") ++end;
   if (end != words_.end()) return {end, words_.end()};
   throw read::BadInput(words_.front() + " needs a command, as in: " + command().examples.front());
+}
+
+int Arguments::give_up(const std::string& why, int status) const {
+  if (json_) print_json(object({{"error", why}}));
+  say(why);
+  return status;
 }
 
 void Arguments::refuse_json_with(const std::string& output) const {

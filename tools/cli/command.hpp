@@ -54,6 +54,11 @@ struct Command {
   const char* details = nullptr;
 };
 
+// The text of --help. `rest` is what the usage line ends with.
+std::string general_help(const std::vector<Command>& commands);
+std::string command_help(const Command& command, const std::vector<Option>& options,
+                         const char* rest);
+
 struct Registration {
   // Its failure would be for lack of memory before main, where nothing could be done.
   explicit Registration(const Command& command) noexcept;
@@ -72,6 +77,8 @@ class Arguments {
       const std::vector<Option>& options) const;
 
   [[nodiscard]] bool json() const { return json_; }
+  // Says why the command could not do its job, as text and as JSON. Gives the status.
+  [[nodiscard]] int give_up(const std::string& why, int status) const;
   // If that is standard output.
   void refuse_json_with(const std::string& output) const;
 

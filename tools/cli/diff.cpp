@@ -17,11 +17,11 @@ using compare::Difference;
 // Two models can differ in hundreds of problems, which would bury the other topics.
 constexpr size_t kMostRowsOfTopic = 12;
 
-void add_differences(Page& page, const char* title, const compare::Differences& all, auto belongs) {
+void add_differences(Page& page, const char* title, const compare::Differences& all, bool matters) {
   std::vector<Row> rows{{"", "A", "B"}};
   std::map<compare::Topic, size_t> counts;
   for (const Difference& one : all) {
-    if (!belongs(one) || ++counts[one.topic] > kMostRowsOfTopic) continue;
+    if (one.matters != matters || ++counts[one.topic] > kMostRowsOfTopic) continue;
     rows.push_back({one.name, one.first.value_or("not recorded"),
                     one.second.value_or("not recorded"),
                     one.explains ? "can explain " + *one.explains : ""});
@@ -54,10 +54,8 @@ int diff_command(Arguments& arguments) {
   Page page{style_of(stdout)};
   page.table({{"A", first}, {"B", second.empty() ? "this machine" : second}});
   if (!differ) page.heading("Nothing that matters differs.");
-  add_differences(page, "What differs, likeliest cause first", all,
-                  [](const Difference& one) { return one.matters; });
-  add_differences(page, "Unlikely to matter, or known on one side only", all,
-                  [](const Difference& one) { return !one.matters; });
+  add_differences(page, "What differs, likeliest cause first", all, true);
+  add_differences(page, "Unlikely to matter, or known on one side only", all, false);
   print(page.text);
   return differ ? 1 : 0;
 }

@@ -1,8 +1,8 @@
-#include "tools/cli/help.hpp"
-
+// The text of --help.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/cli/command.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace cudnnspy::cli {

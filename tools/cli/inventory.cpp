@@ -1,5 +1,4 @@
-#include "tools/cli/inventory.hpp"
-
+// What the commands do with an inventory: a file of many problems.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/wait.h>
@@ -11,8 +10,9 @@
 #include "core/model/json.hpp"
 #include "core/model/text.hpp"
 #include "tools/cli/output_file.hpp"
-#include "tools/cli/trials.hpp"
+#include "tools/cli/runs.hpp"
 #include "tools/compare/summary.hpp"
+#include "tools/import/open.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/inventory.hpp"
 #include "tools/read/load.hpp"
@@ -156,15 +156,18 @@ std::string inventory_verdicts(const std::vector<Run>& runs, present::Style styl
   return page.text.substr(1);
 }
 
-model::Recording one_problem(model::Recording recording, replay::Options options) {
+model::Recording one_problem(const std::string& path, replay::Options& options) {
+  model::Recording recording = importer::load(path);
+  options.cudnn = search::cudnn_file_for(options.cudnn, say);
   if (recording.inventory.empty()) return recording;
-  options.quick = true;
+  replay::Options quick = options;
+  quick.quick = true;
   ProgressLine progress;
   size_t number = 0;
   for (const model::InventoryEntry& entry : recording.inventory) {
     progress(fmt::format("problem {:L} of {:L}", ++number, recording.inventory.size()));
     model::Recording problem = read::problem_of(recording, entry);
-    if (!has_failed({.outcome = replay::replay(problem, options).outcome})) continue;
+    if (!has_failed({.outcome = replay::replay(problem, quick).outcome})) continue;
     say(fmt::format("taking problem {}, the first of the inventory that does not pass: {}", number,
                     compare::summary_of(problem).text()));
     return problem;

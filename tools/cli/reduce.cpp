@@ -4,10 +4,8 @@
 
 #include "core/model/json.hpp"
 #include "core/model/text.hpp"
-#include "tools/cli/inventory.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/trials.hpp"
-#include "tools/import/open.hpp"
 #include "tools/present/recording.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/transform/sizes.hpp"
@@ -71,20 +69,19 @@ int reduce_command(Arguments& arguments) {
   std::string path;
   std::string output;
   replay::Options options;
-  arguments.parse(with_library_options(
-      options, {replay_file(path), output_option(output, "The replay file to write"),
-                device_option(options), verify_option(options), no_verify_option(options)}));
-  model::Recording recording = importer::load(path);
-  choose_cudnn(options);
-  recording = one_problem(std::move(recording), options);
+  const ReplayOptions shared{options};
+  arguments.parse({replay_file(path), output_option(output, "The replay file to write"),
+                   shared.device, shared.verify, shared.no_verify, shared.cudnn, shared.timeout,
+                   shared.trust});
+  const model::Recording recording = one_problem(path, options);
   if (output == "-")
     throw read::BadInput("-o needs a file, since the report goes to standard output");
   check_output(output, path);
   const search::Reduction reduction = run_search(search::reduce, recording, options);
   const replay::Outcome& first = reduction.first;
-  if (first.is(replay::Verdict::kCannotRun)) throw Obstacle(first.message, kCannotRun);
+  if (first.is(replay::Verdict::kCannotRun)) return arguments.give_up(first.message, kCannotRun);
   if (!first.shows_failure()) {
-    throw Obstacle(
+    return arguments.give_up(
         "the failure does not reproduce here, so there is nothing to reduce: " + first.message,
         kNotReproduced);
   }

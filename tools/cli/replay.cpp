@@ -9,8 +9,7 @@
 
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"
-#include "tools/cli/inventory.hpp"
-#include "tools/cli/trials.hpp"
+#include "tools/cli/runs.hpp"
 #include "tools/compare/summary.hpp"
 #include "tools/import/open.hpp"
 #include "tools/present/sections.hpp"
@@ -22,28 +21,19 @@ namespace {
 
 using replay::Verdict;
 
-struct VerdictStatus {
-  Verdict verdict;
-  int exit_status;
-};
-
-// Of several, the earliest here stands for all.
-constexpr VerdictStatus kVerdicts[] = {{Verdict::kReproduced, 1},
-                                       {Verdict::kDifferent, 3},
-                                       {Verdict::kCannotRun, kCannotRun},
-                                       {Verdict::kPassed, 0}};
-
 // An inventory also holds calls that no machine can replay, and they are merely unchecked.
 bool is_only_counted(const Run& run) {
   return run.entry != nullptr && run.entry->calls.back().function->has(api::Function::kNoReplay);
 }
 
-const VerdictStatus& overall(const std::vector<Run>& runs) {
-  return *std::ranges::find_if(kVerdicts, [&](const VerdictStatus& each) {
-    return std::ranges::any_of(runs, [&](const Run& run) {
-      return (is_only_counted(run) ? Verdict::kPassed : run.outcome.verdict) == each.verdict;
-    });
-  });
+Verdict overall(const std::vector<Run>& runs) {
+  // Of several, the earliest here stands for all.
+  for (const Verdict verdict : {Verdict::kReproduced, Verdict::kDifferent, Verdict::kCannotRun}) {
+    for (const Run& run : runs) {
+      if (run.outcome.is(verdict) && !is_only_counted(run)) return verdict;
+    }
+  }
+  return Verdict::kPassed;
 }
 
 std::string message_of(const replay::Outcome& outcome, int64_t repeat) {
@@ -70,8 +60,8 @@ model::Value json_of(const Run& run) {
 model::Value json_of(const std::vector<Run>& runs, bool finished) {
   model::Value::List each;
   for (const Run& run : runs) each.push_back(json_of(run));
-  return object({{"verdict", finished ? std::optional(overall(runs).verdict) : std::nullopt},
-                 {"replays", each}});
+  return object(
+      {{"verdict", finished ? std::optional(overall(runs)) : std::nullopt}, {"replays", each}});
 }
 
 // Unless its message says so already.
@@ -162,24 +152,26 @@ int replay_command(Arguments& arguments) {
   std::string device = "0";
   replay::Options options;
   std::vector<std::string> cudnns;
-  arguments.parse(with_replay_options(
-      options, {{"FILE", &paths, "Replay files, or - for standard input", {.required = true}},
-                {"--device", &device, "The GPU to use, or all", {.shown_as = "N|all"}},
-                verify_option(options),
-                no_verify_option(options),
-                {"--cpu",
-                 &options.on_cpu,
-                 "Compute only the reference, with no GPU and no cuDNN",
-                 {.excludes = "--verify"}},
-                {"--save",
-                 &options.save,
-                 "Write each input and output there, as NAME.npy",
-                 {.shown_as = "DIR"}},
-                repeat_option(options),
-                {"--cudnn",
-                 &cudnns,
-                 "A file, a folder or a release to download; repeat it to compare",
-                 {.shown_as = "CUDNN", .keeps_commas = true}}}));
+  const ReplayOptions shared{options};
+  arguments.parse({{"FILE", &paths, "Replay files, or - for standard input", {.required = true}},
+                   {"--device", &device, "The GPU to use, or all", {.shown_as = "N|all"}},
+                   shared.verify,
+                   shared.no_verify,
+                   {"--cpu",
+                    &options.on_cpu,
+                    "Compute only the reference, with no GPU and no cuDNN",
+                    {.excludes = "--verify"}},
+                   {"--save",
+                    &options.save,
+                    "Write each input and output there, as NAME.npy",
+                    {.shown_as = "DIR"}},
+                   shared.repeat,
+                   {"--cudnn",
+                    &cudnns,
+                    "A file, a folder or a release to download; repeat it to compare",
+                    {.shown_as = "CUDNN", .keeps_commas = true}},
+                   shared.timeout,
+                   shared.trust});
   const std::vector<int> gpus = devices_named(device, options);
   // Nothing is downloaded until all else is known to be good.
   for (const std::string& cudnn : cudnns) {
@@ -211,7 +203,7 @@ int replay_command(Arguments& arguments) {
   } else if (finished) {
     arguments.json() ? print_json(json_of(runs[0])) : print(replay_report(runs[0], options));
   }
-  return finished ? overall(runs).exit_status : kInterrupted;
+  return finished ? exit_status_of(runs) : kInterrupted;
 }
 
 const Registration kReplay(
@@ -262,6 +254,9 @@ bool replay_all(std::vector<Run>& runs, replay::Options options) {
   }
 }
 
-int exit_status_of(const std::vector<Run>& runs) { return overall(runs).exit_status; }
+int exit_status_of(const std::vector<Run>& runs) {
+  constexpr int kByVerdict[] = {0, 1, 3, kCannotRun};
+  return kByVerdict[static_cast<size_t>(overall(runs))];
+}
 
 }  // namespace cudnnspy::cli

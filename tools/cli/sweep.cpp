@@ -8,10 +8,8 @@
 #include <sstream>
 
 #include "core/model/text.hpp"
-#include "tools/cli/inventory.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/trials.hpp"
-#include "tools/import/open.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/search/advice.hpp"
 #include "tools/transform/changes.hpp"
@@ -129,17 +127,14 @@ int sweep_command(Arguments& arguments) {
   std::string path;
   std::string errata_path = "cudnn-errata.json";
   replay::Options options;
-  arguments.parse(
-      with_library_options(options, {replay_file(path),
-                                     {"--errata",
-                                      &errata_path,
-                                      "The errata file to write, or add to, for a bad engine",
-                                      {.shown_as = "PATH"}},
-                                     device_option(options),
-                                     no_verify_option(options)}));
-  model::Recording recording = importer::load(path);
-  choose_cudnn(options);
-  recording = one_problem(std::move(recording), options);
+  const ReplayOptions shared{options};
+  const Option errata{"--errata",
+                      &errata_path,
+                      "The errata file to write, or add to, for a bad engine",
+                      {.shown_as = "PATH"}};
+  arguments.parse({replay_file(path), errata, shared.device, shared.no_verify, shared.cudnn,
+                   shared.timeout, shared.trust});
+  const model::Recording recording = one_problem(path, options);
   search::Sweep sweep = run_search(search::sweep, recording, options);
   if (sweep.interrupted) sweep.notes.emplace_back("interrupted, so not everything was tried");
   if (!sweep.first.outcome.shows_failure()) {

@@ -1,8 +1,8 @@
 // Several replays in a row, as `replay` and `run --verify` make them.
 #pragma once
 
-#include "tools/present/page.hpp"
-#include "tools/replay/outcome.hpp"
+#include "tools/cli/trials.hpp"
+#include "tools/run/channel.hpp"
 
 namespace cudnnspy::cli {
 
@@ -19,5 +19,15 @@ struct Run {
 bool replay_all(std::vector<Run>& runs, replay::Options options);
 
 int exit_status_of(const std::vector<Run>& runs);
+
+// A run for each problem of an inventory.
+std::vector<Run> runs_of_inventory(const Run& whole);
+
+// How many are right, and a row for each that is not.
+std::string inventory_verdicts(const std::vector<Run>& runs, present::Style style);
+
+// The end of `run`, on standard error. It takes and gives a status as waitpid does: that of a
+// command that failed, and otherwise that of verifying.
+int after_inventories(run::Events events, int status, bool verify);
 
 }  // namespace cudnnspy::cli
