@@ -79,7 +79,7 @@ Advice engine_advice(const Sweep& sweep, const Trial& next, const model::MaybeTe
     std::set<std::string> tags;
     for (const Trial& trial : sweep.trials) {
       if (trial.engine && bad.contains(*trial.engine))
-        tags.insert(fmt::format("\"eng{}{}\"", *trial.engine, trial.to.ends_with(')') ? "_" : ""));
+        tags.insert(fmt::format("\"eng{}{}\"", *trial.engine, trial.has_knobs ? "_" : ""));
     }
     advice.setting = fmt::format("graph.deselect_engines([{}])", fmt::join(tags, ", "));
   }

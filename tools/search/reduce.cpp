@@ -141,7 +141,7 @@ class Reducer {
       reduction_.steps.push_back(name);
       reduction_.passing.clear();
       // Taking one operation off a graph bares another.
-      if (changes[next].what == "no") next = 0;
+      if (changes[next].what == transform::change::kWithoutOperation) next = 0;
     }
     const bool changed = reduction_.steps.size() != steps;
     if (!changed) std::ranges::move(passing, std::back_inserter(reduction_.passing));

@@ -1,6 +1,6 @@
 #include "tools/search/shrink.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace cudnnspy::search {
 namespace {
@@ -55,20 +55,20 @@ void lower_all(Numbers& values, const Sizes& sizes, const Fails& fails) {
   }
 }
 
-std::vector<size_t> large_dimensions(const Sizes& sizes, const Numbers& values) {
+// With one element fewer, and all in the last dimension. What 32 bits cannot hold may go to the
+// first.
+std::optional<Numbers> gathered(const Sizes& sizes, Numbers values, bool may_split) {
   std::vector<size_t> large;
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i].is_dimension && values[i] > 1) large.push_back(i);
-  }
-  return large;
-}
-
-std::optional<int64_t> product_of(const Numbers& values, const std::vector<size_t>& which) {
   int64_t product = 1;
-  for (const size_t i : which) {
-    if (__builtin_mul_overflow(product, values[i], &product)) return {};
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (!sizes[i].is_dimension || values[i] <= 1) continue;
+    if (__builtin_mul_overflow(product, std::exchange(values[i], 1), &product)) return {};
+    large.push_back(i);
   }
-  return product;
+  if (large.size() < 2 || (!may_split && product - 1 > INT32_MAX)) return {};
+  if (may_split) values[large.front()] = (product - 1) / INT32_MAX + 1;
+  values[large.back()] = (product - 1) / values[large.front()];
+  return values;
 }
 
 }  // namespace
@@ -80,26 +80,14 @@ Numbers shrink(const Sizes& sizes, const Fails& fails) {
 
   // A limit on the number of elements has no exact edge in a shape that does not divide it. So the
   // elements move to the last dimension, as far as 32 bits allow, where they can go one by one.
-  const std::vector<size_t> large = large_dimensions(sizes, values);
-  const auto product = product_of(values, large);
-  if (large.size() < 2 || !product) return values;
-  Numbers merged = values;
-  for (const size_t i : large) merged[i] = 1;
-  merged[large.front()] = (*product - 1) / INT32_MAX + 1;
-  merged[large.back()] = (*product - 1) / merged[large.front()];
-  if (!fails(merged)) return values;
-  lower_all(merged, sizes, fails);
-  return merged;
+  auto merged = gathered(sizes, values, true);
+  if (!merged || !fails(*merged)) return values;
+  lower_all(*merged, sizes, fails);
+  return *merged;
 }
 
 std::optional<Numbers> one_element_fewer(const Sizes& sizes, const Numbers& values) {
-  const std::vector<size_t> large = large_dimensions(sizes, values);
-  const auto product = product_of(values, large);
-  if (large.size() < 2 || !product || *product - 1 > INT32_MAX) return {};
-  Numbers fewer = values;
-  for (const size_t i : large) fewer[i] = 1;
-  fewer[large.back()] = *product - 1;
-  return fewer;
+  return gathered(sizes, values, false);
 }
 
 }  // namespace cudnnspy::search

@@ -162,6 +162,7 @@ class Sweeper {
       Trial& added = add({change::kEngine, candidate.text,
                           transform::with_engine(base_, *graph_, candidate.choice())});
       added.engine = candidate.engine;
+      added.has_knobs = !candidate.knobs.empty();
       added.offered = candidate.offered;
       added.recorded = recorded && recorded->index == candidate.engine;
       recorded_uses_them |= added.recorded && candidate.tensor_cores;

@@ -27,6 +27,7 @@ struct Trial {
   bool recorded = false;
   bool disagrees = false;  // With the reference, or with most other algorithms or engines.
   std::optional<int64_t> engine;
+  bool has_knobs = false;
   bool offered = true;
   std::vector<model::OutputSummary> outputs;
   std::optional<reference::Verification> verification;

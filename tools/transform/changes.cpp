@@ -290,7 +290,7 @@ Changes simplifications(const Recording& recording) {
   const auto add = [&](Changes some) { std::ranges::move(some, std::back_inserter(all)); };
   add(without_earlier_launches(recording));
   for (auto& [operation, smaller] : without_one_operation(recording))
-    all.push_back({"no", operation, std::move(smaller)});
+    all.push_back({change::kWithoutOperation, operation, std::move(smaller)});
   add(without_data(recording));
   add(zero_beta(recording));
   add(set_numbers(recording, fields_for(recording, &ops::Node::alphas), "alpha", 1));

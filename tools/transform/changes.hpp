@@ -21,6 +21,7 @@ inline constexpr const char* kBeta = "beta";
 inline constexpr const char* kAccumulation = "accumulation type";
 inline constexpr const char* kLayout = "layout";
 inline constexpr const char* kDataType = "data type";
+inline constexpr const char* kWithoutOperation = "no";
 }  // namespace change
 
 inline constexpr const char* kContiguous = "contiguous";
