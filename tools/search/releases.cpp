@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "core/cuda/facts.hpp"
@@ -194,13 +195,13 @@ const std::vector<ReleaseNumber>& Releases::available() {
   if (!available_.empty()) return available_;
   constexpr std::string_view kLead = "(from versions: ";
   const PipResult answer = pip_install(package() + "==0", Workplace(folder_).target());
-  std::vector<ReleaseNumber> found;
+  std::set<ReleaseNumber> found;
   if (const size_t start = answer.output.find(kLead); start != std::string::npos) {
     const std::string rest = answer.output.substr(start + kLead.size());
     std::istringstream list(rest.substr(0, rest.find(')')));
     for (std::string version; std::getline(list >> std::ws, version, ',');) {
       if (ReleaseNumber number = release_number(version); !number.empty() && number.front() > 0)
-        found.push_back(std::move(number));
+        found.insert(std::move(number));
     }
   }
   const std::vector<ReleaseNumber> kept = cached();
@@ -209,10 +210,8 @@ const std::vector<ReleaseNumber>& Releases::available() {
     if (kept.empty()) throw plan::CannotRun(why);
     say_(why + ", so only the releases in " + folder_.string() + " are used");
   }
-  found.insert(found.end(), kept.begin(), kept.end());
-  std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return available_ = found;
+  found.insert(kept.begin(), kept.end());
+  return available_ = {found.begin(), found.end()};
 }
 
 void Releases::announce(size_t releases) const {
