@@ -11,7 +11,6 @@
 #include "tools/cli/runs.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/present/diagnosis.hpp"
-#include "tools/read/bad_input.hpp"
 #include "tools/read/load.hpp"
 #include "tools/run/blind_spots.hpp"
 #include "tools/run/command.hpp"

@@ -35,7 +35,6 @@ class Session {
         send_(send),
         outcome_(outcome),
         context_(recording, options, outcome.notes),
-        refitter_(recording, options, context_, outcome),
         verifier_(recording, options, context_, send) {}
 
   void run() {
@@ -46,7 +45,7 @@ class Session {
       send_(place);
       const bool last = place + 1 == recording_.calls.size();
       if (!last && context_.can_skip(recording_.calls[place])) continue;
-      const Call call = refitter_.refitted(place);
+      const Call call = refitted(recording_, place, options_, context_, outcome_);
       outcome_.call_index = place;
       if (last) return conclude(call);
       if (judge_earlier(call, make(call, false))) return;
@@ -272,7 +271,6 @@ class Session {
   const process::Send& send_;
   Outcome& outcome_;
   ReplayContext context_;
-  Refitter refitter_;
   Verifier verifier_;
   bool on_gpu_ = false;
   bool capturing_ = false;
