@@ -38,8 +38,8 @@ struct ReplayOptions {
   Option trust{"--trust", &values.trust, "Load serialized plans, which can carry GPU code"};
 };
 
-// The problem in a file: of an inventory, the first that does not pass. It then finds or downloads
-// the cuDNN that was named. Throws read::BadInput.
+// Loads the file, and then finds or downloads the options' cuDNN. Of an inventory, it gives the
+// first problem that does not pass, and throws read::BadInput if all do.
 model::Recording one_problem(const std::string& path, replay::Options& options);
 
 // With a line of progress. An interrupt ends the search with what it has found.
