@@ -17,7 +17,7 @@ add_folder(pure_tools explain advice answer attention_rules blas_rules call_rule
 add_folder(pure_tools compare diff problem_diff summary)
 add_folder(pure_tools explain stated stated_rules)
 add_folder(pure_tools transform changes edit equations graph profiles shape_rules sizes tensors)
-add_folder(pure_tools plan memory_plan reasons replayability steering)
+add_folder(pure_tools plan arguments memory_plan reasons replayability steering)
 add_folder(pure_tools export cpp_buffers cpp_literals cpp_program source_text torch_attention
   torch_layers torch_product torch_script)
 add_folder(pure_tools present diagnosis inventory markdown page recording sections)
@@ -49,8 +49,7 @@ add_folder(tools replay context engines gpu libraries memory planner refit refus
   setup verifier)
 add_folder(tools doctor cudnn_parts doctor)
 add_folder(tools run blind_spots channel command cudnn_log signal_relay)
-add_folder(tools search advice agreement bisect check check_inventory pytorch reduce releases
-  shrink subject sweep)
+add_folder(tools search advice agreement bisect check reduce releases shrink subject sweep)
 target_link_libraries(tools PUBLIC reference pure_tools core)
 
 # Commands register themselves, so they cannot be in an archive.

@@ -11,6 +11,7 @@
 #include "tools/export/export.hpp"
 #include "tools/export/source_text.hpp"
 #include "tools/plan/cannot_run.hpp"
+#include "tools/plan/memory_plan.hpp"
 
 namespace cudnnspy::exporter {
 namespace {
@@ -27,21 +28,6 @@ def tensor(dtype, dims, strides, offset=0):
 
 
 )";
-
-const char* torch_type(const std::string& data_type) {
-  const api::DataType* type = api::find_data_type(data_type);
-  switch (type != nullptr ? type->value : -1) {
-    case api::CUDNN_DATA_FLOAT: return "torch.float32";
-    case api::CUDNN_DATA_DOUBLE: return "torch.float64";
-    case api::CUDNN_DATA_HALF: return "torch.float16";
-    case api::CUDNN_DATA_BFLOAT16: return "torch.bfloat16";
-    case api::CUDNN_DATA_COMPLEX_FP32: return "torch.complex64";
-    case api::CUDNN_DATA_COMPLEX_FP64: return "torch.complex128";
-    default:
-      throw CannotRun(
-          fmt::format("PyTorch's operators do not take the type {}", model::printable(data_type)));
-  }
-}
 
 void note_the_rest(TorchScript& script) {
   const model::Recording& recording = script.recording;
@@ -70,6 +56,21 @@ void note_the_rest(TorchScript& script) {
 
 }  // namespace
 
+const char* torch_type(const std::string& data_type) {
+  const api::DataType* type = api::find_data_type(data_type);
+  switch (type != nullptr ? type->value : -1) {
+    case api::CUDNN_DATA_FLOAT: return "torch.float32";
+    case api::CUDNN_DATA_DOUBLE: return "torch.float64";
+    case api::CUDNN_DATA_HALF: return "torch.float16";
+    case api::CUDNN_DATA_BFLOAT16: return "torch.bfloat16";
+    case api::CUDNN_DATA_COMPLEX_FP32: return "torch.complex64";
+    case api::CUDNN_DATA_COMPLEX_FP64: return "torch.complex128";
+    default:
+      throw CannotRun(
+          fmt::format("PyTorch's operators do not take the type {}", model::printable(data_type)));
+  }
+}
+
 std::optional<double> TorchScript::scalar(const Tensor* tensor) const {
   const model::Buffer* buffer =
       tensor != nullptr ? ops::buffer_of(recording, objects, call, *tensor) : nullptr;
@@ -91,8 +92,7 @@ void TorchScript::add_tensor(const char* variable, const Tensor& tensor, bool ne
     }
     note_if(buffer->address_mod_256 % width != 0,
             fmt::format("the address of {}, which was not a multiple of its element", variable));
-    const bool elsewhere = buffer->device && recording.environment.current_device &&
-                           buffer->device != recording.environment.current_device;
+    const bool elsewhere = plan::is_on_other_gpu(*buffer, recording);
     note_if(elsewhere || (buffer->memory != model::MemoryKind::kDevice &&
                           buffer->memory != model::MemoryKind::kUnknown),
             fmt::format("the memory of {}, which was not the current GPU's own", variable));

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <random>
-#include <utility>
 
 #include "core/model/elements.hpp"
 #include "core/model/text.hpp"
 #include "tools/ops/rnn.hpp"
 #include "tools/plan/cannot_run.hpp"
-#include "tools/plan/steering.hpp"
 #include "tools/read/unpack.hpp"
 
 namespace cudnnspy::plan {
@@ -22,8 +20,6 @@ using model::MemoryKind;
 constexpr uint64_t kSizeIfUnknown = 64 << 20;
 // An allocation can be a framework's whole pool.
 constexpr uint64_t kMostIfUnknown = 1 << 30;
-// A larger count is one that the library refused without reading, when it was recorded.
-constexpr uint64_t kMostElementsPadded = 1 << 20;
 // Of made-up values. A prime, so that the repeat lines up with no dimension.
 constexpr uint64_t kPeriod = 262139;
 
@@ -45,14 +41,10 @@ model::Value made_up(const api::DataType& type, Use use, bool is_signed, std::mi
 // Sizes are worked out again, so that they follow descriptors that were edited.
 void add_use(PlannedBuffer& buffer, const model::BufferUse& use, std::vector<std::string>& notes) {
   buffer.is_shared = buffer.is_used;
-  if (!std::exchange(buffer.is_used, true)) {
-    if (use.use == Use::kConsumes || use.use == Use::kUpdates) {
-      notes.push_back(fmt::format("no recorded call produces {}, so it holds zeros", use.label));
-    }
-    buffer.use = use;
-  } else if (buffer.use.use != Use::kProduces) {
-    buffer.use = use;
-  }
+  if (!buffer.is_used && (use.use == Use::kConsumes || use.use == Use::kUpdates))
+    notes.push_back(fmt::format("no recorded call produces {}, so it holds zeros", use.label));
+  if (buffer.use.use != Use::kProduces) buffer.use = use;
+  buffer.is_used = true;
   buffer.needed = std::max(buffer.needed, use.size.value_or(0));
   buffer.size = std::max(buffer.size, buffer.needed);
   const bool follows_descriptor = use.label == ops::Rnn::kDeviceLengths;
@@ -68,7 +60,7 @@ void add_use(PlannedBuffer& buffer, const model::BufferUse& use, std::vector<std
 void cover_offsets(PlannedBuffer& ragged, const model::BufferUse& use,
                    const PlannedBuffer& offsets) {
   model::Value::List values = offsets.recorded->contents.list();
-  const auto data = read::unpacked(offsets.recorded->data.value_or(""), model::kMostDataMb << 20);
+  const auto data = offsets.data();
   const api::DataType* type = api::find_data_type(offsets.use.data_type);
   for (size_t at = 0; data && type != nullptr && at + type->bytes() <= data->size();
        at += type->bytes()) {
@@ -81,20 +73,15 @@ void cover_offsets(PlannedBuffer& ragged, const model::BufferUse& use,
   }
 }
 
-uint64_t needed_length(const model::Call& call, api::Length rule, const model::Objects& objects) {
-  if (const auto stated = model::stated_length(call, rule)) return *stated;
-  if (rule.kind == api::Length::kDimension) return model::dimension_length(call, rule, objects);
-  uint64_t sum = 0;
-  for (const model::Value& term : call.args[rule.parameter].list())
-    sum += term.unsigned_integer().value_or(0);
-  return sum;
-}
-
 }  // namespace
 
 std::string PlannedBuffer::data_type() const {
   return recorded->contents.list().empty() ? use.data_type
                                            : recorded->data_type.value_or(use.data_type);
+}
+
+std::optional<std::string> PlannedBuffer::data() const {
+  return read::unpacked(recorded->data.value_or(""), model::kMostDataMb << 20);
 }
 
 std::string PlannedBuffer::pattern(uint64_t bytes) const {
@@ -119,8 +106,7 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
   for (const model::Call& call : recording.calls) {
     for (const model::BufferUse& use : model::buffer_uses(call, objects)) {
-      const auto found = buffers.find(use.buffer);
-      if (found != buffers.end()) add_use(found->second, use, notes);
+      if (buffers.contains(use.buffer)) add_use(buffers.at(use.buffer), use, notes);
     }
   }
   for (auto& [name, buffer] : buffers) {
@@ -138,17 +124,20 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
   for (auto& [name, buffer] : buffers) {
     if (!buffer.use.pointees) continue;
-    add_pointees(buffer, *buffer.use.pointees);
+    const auto& [bytes, data_type] = *buffer.use.pointees;
+    buffer.step =
+        (std::min(bytes, UINT64_MAX / 2) / model::kBufferAlignment + 1) * model::kBufferAlignment;
+    const auto size = model::checked_product(buffer.size / sizeof(api::Word), buffer.step);
+    buffer.points_into = add(name + " matrices", size.value_or(UINT64_MAX),
+                             {.label = buffer.use.label + "'s matrices", .data_type = data_type});
     notes.push_back(fmt::format(
         "the addresses in {} were not captured, so each leads to an aligned matrix of its own",
         buffer.use.label));
   }
   for (const model::Call& call : recording.calls) {
     for (const model::BufferUse& use : model::buffer_uses(call, objects)) {
-      const auto ragged = buffers.find(use.buffer);
-      const auto offsets = buffers.find(use.offsets);
-      if (ragged != buffers.end() && offsets != buffers.end())
-        cover_offsets(ragged->second, use, offsets->second);
+      if (buffers.contains(use.buffer) && buffers.contains(use.offsets))
+        cover_offsets(buffers.at(use.buffer), use, buffers.at(use.offsets));
     }
     for (PlannedBuffer& steering : steering_for(call)) {
       PlannedBuffer& buffer = buffers.at(steering.recorded->name);
@@ -157,42 +146,16 @@ MemoryPlan::MemoryPlan(const model::Recording& recording, const model::Objects& 
   }
 }
 
-// The file has no addresses, so each gets a matrix of its own.
-void MemoryPlan::add_pointees(PlannedBuffer& array, const model::BufferUse::Pointees& each) {
-  std::string name = array.recorded->name + " matrices";
-  while (buffers.contains(name)) name += "_";
-  array.step = (std::min(each.bytes, UINT64_MAX / 2) / model::kBufferAlignment + 1) *
-               model::kBufferAlignment;
-  const uint64_t size =
-      model::checked_product(array.size / sizeof(api::Word), array.step).value_or(UINT64_MAX);
-  const model::Buffer& added =
-      pointees_.emplace_back(model::Buffer{name, size, 0, MemoryKind::kDevice});
-  buffers[name] = {.recorded = &added,
-                   .use = {.label = array.use.label + "'s matrices", .data_type = each.data_type},
-                   .size = size,
-                   .is_used = true};
-  array.points_into = std::move(name);
+const PlannedBuffer* MemoryPlan::find(const std::string& buffer) const {
+  return buffers.contains(buffer) ? &buffers.at(buffer) : nullptr;
 }
 
-std::vector<PlannedBuffer> MemoryPlan::steering_for(const model::Call& call) const {
-  std::vector<model::BufferUse> uses = model::buffer_uses(call, objects_);
-  BufferSizes sizes;
-  std::erase_if(uses, [&](const model::BufferUse& use) {
-    const auto found = buffers.find(use.buffer);
-    if (found == buffers.end()) return true;
-    sizes[use.buffer] = found->second.size;
-    return use.use != Use::kLengths || !found->second.recorded->contents.list().empty();
-  });
-  if (uses.empty()) return {};
-  const auto values = made_up_steering(recording_, call, objects_, sizes);
-  std::vector<PlannedBuffer> steering;
-  for (const model::BufferUse& use : uses) {
-    PlannedBuffer& buffer = steering.emplace_back(buffers.at(use.buffer));
-    buffer.use = use;
-    buffer.contents = values.at(use.buffer);
-    buffer.size = std::min(buffer.size, use.size.value_or(buffer.size));
-  }
-  return steering;
+std::string MemoryPlan::add(std::string name, uint64_t size, model::BufferUse use) {
+  while (buffers.contains(name)) name += "_";
+  added_.push_back({name, size, 0, MemoryKind::kDevice});
+  buffers[name] = {
+      .recorded = &added_.back(), .use = std::move(use), .size = size, .is_used = true};
+  return name;
 }
 
 std::vector<PlannedBuffer> MemoryPlan::refills_for(const model::Call& call) const {
@@ -221,18 +184,14 @@ Allocation MemoryPlan::allocation_of(const std::string& buffer) const {
   return allocation;
 }
 
+bool is_on_other_gpu(const model::Buffer& buffer, const model::Recording& recording) {
+  const auto& current = recording.environment.current_device;
+  return buffer.device && current && buffer.device != current;
+}
+
 std::string short_allocation_note(const model::Buffer& buffer) {
   return fmt::format("{} has only the {} that its recorded allocation had", buffer.name,
                      model::bytes_text(buffer.allocation_left.value_or(0)));
-}
-
-uint64_t padded_length(const model::Call& call, api::Length rule, const model::Objects& objects) {
-  return std::min(needed_length(call, rule, objects), kMostElementsPadded);
-}
-
-bool may_have_been_overrun(const model::Call& call, size_t index, const model::Array& array) {
-  return call.status.empty() && array.cut_short &&
-         array.elements.size() < call.function->parameters[index].limit;
 }
 
 }  // namespace cudnnspy::plan

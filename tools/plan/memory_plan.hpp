@@ -1,10 +1,9 @@
-// The memory and contents of each buffer and array, for a replay and an exported program alike.
+// The memory and contents of each buffer, for a replay and an exported program alike.
 #pragma once
 
 #include <deque>
 #include <map>
 
-#include "core/model/arrays.hpp"
 #include "core/model/buffer_use.hpp"
 #include "core/model/recording.hpp"
 
@@ -12,9 +11,6 @@ namespace cudnnspy::plan {
 
 // Pageable memory beyond this stays zero, and so takes no room.
 inline constexpr uint64_t kMostHostBytesFilled = 256 << 20;
-
-// For a descriptor that is created in the caller's memory. cuBLASLt's take at most 256 bytes.
-inline constexpr uint64_t kRoomInPlace = 4096;
 
 struct PlannedBuffer {
   const model::Buffer* recorded;
@@ -32,6 +28,8 @@ struct PlannedBuffer {
   uint64_t step = 0;
 
   [[nodiscard]] std::string data_type() const;
+  // Its bytes before the call, if the file has them.
+  [[nodiscard]] std::optional<std::string> data() const;
   // To repeat over so many bytes: its contents, or else values that are valid for its type and use,
   // and the same on every machine. Never empty.
   [[nodiscard]] std::string pattern(uint64_t bytes) const;
@@ -72,6 +70,11 @@ class MemoryPlan {
   MemoryPlan(const model::Recording& recording, const model::Objects& objects,
              std::vector<std::string>& notes);
 
+  // Null if there is none of that name.
+  [[nodiscard]] const PlannedBuffer* find(const std::string& buffer) const;
+  // One on the GPU that the file does not have. Gives its name, which starts with the one given.
+  std::string add(std::string name, uint64_t size, model::BufferUse use);
+
   // The one that holds this buffer. Throws CannotRun if its size overflows.
   [[nodiscard]] Allocation allocation_of(const std::string& buffer) const;
 
@@ -81,22 +84,16 @@ class MemoryPlan {
   std::map<std::string, PlannedBuffer> buffers;
 
  private:
+  // The call's buffers of lengths, offsets and indexes that were not recorded, with values to
+  // repeat over them. Every sequence is as long as the shapes and the buffers' sizes allow.
   [[nodiscard]] std::vector<PlannedBuffer> steering_for(const model::Call& call) const;
 
-  void add_pointees(PlannedBuffer& array, const model::BufferUse::Pointees& each);
-
-  std::deque<model::Buffer> pointees_;
+  std::deque<model::Buffer> added_;
   const model::Recording& recording_;
   const model::Objects& objects_;
 };
 
+bool is_on_other_gpu(const model::Buffer& buffer, const model::Recording& recording);
 std::string short_allocation_note(const model::Buffer& buffer);
-
-// How many elements the library may read or write through an array argument.
-uint64_t padded_length(const model::Call& call, api::Length rule, const model::Objects& objects);
-
-// Whether the array ran into unreadable memory in a call that never returned, which padding would
-// hide.
-bool may_have_been_overrun(const model::Call& call, size_t index, const model::Array& array);
 
 }  // namespace cudnnspy::plan

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "tools/plan/arguments.hpp"
 #include "tools/replay/libraries.hpp"
 #include "tools/replay/memory.hpp"
 #include "tools/replay/outcome.hpp"
@@ -25,7 +26,7 @@ class ReplayContext {
   ReplayContext(const model::Recording& recording, const Options& options,
                 std::vector<std::string>& notes);
 
-  [[nodiscard]] model::Environment environment() const;
+  [[nodiscard]] model::Environment environment();
   [[nodiscard]] model::MaybeText cudnn_file() const;
 
   // Throws CannotRun if a call cannot be made here. Gives whether it has taken a GPU.
@@ -33,7 +34,7 @@ class ReplayContext {
 
   // A stream for cuDNN can come from the driver, so such a call needs no runtime.
   [[nodiscard]] bool can_skip(const model::Call& call) const;
-  [[nodiscard]] bool has(const api::Function& function) const;
+  [[nodiscard]] bool has(const api::Function& function);
 
   // Throws CannotRun.
   Result run(const model::Call& call);
@@ -49,10 +50,9 @@ class ReplayContext {
   Memory memory;
 
  private:
-  api::Word argument(const model::Call& call, size_t index, api::VersionId version);
-  api::Word array(const model::Call& call, size_t index, api::VersionId version);
+  api::Word word_for(const plan::Argument& argument, const model::Call& call, size_t index);
+  api::Word array(const plan::Argument& argument, const model::Call& call, size_t index);
   api::Word object(const model::Value& name, api::Type type);
-  api::Word scalar(const std::string& data_type, const model::Value& value);
   char* storage(uint64_t bytes);
 
   const api::Word unreadable_ = unreadable_address();

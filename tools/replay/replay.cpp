@@ -11,7 +11,6 @@
 #include "tools/read/from_value.hpp"
 #include "tools/replay/engines.hpp"
 #include "tools/replay/gpu.hpp"
-#include "tools/replay/refused.hpp"
 #include "tools/replay/session.hpp"
 #include "tools/replay/verifier.hpp"
 #include "tools/transform/graph.hpp"
@@ -91,9 +90,10 @@ std::optional<std::string> graph_without_plan(const Replayed& replayed) {
                          kind == "CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR" ||
                          kind == "CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR";
   if (!of_engine || !call.succeeded()) return {};
-  for (const transform::Place& plan :
-       transform::places_named(recording, {"CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG"})) {
-    if (plan.call + 2 >= *outcome.call_index) return transform::graph_of(recording, plan.call);
+  for (const ops::Field& config :
+       transform::fields_named(recording, "CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG")) {
+    if (config.place.call + 2 >= *outcome.call_index)
+      return transform::graph_of(recording, config.place.call);
   }
   return {};
 }

@@ -35,7 +35,6 @@ class Session {
         send_(send),
         outcome_(outcome),
         context_(recording, options, outcome.notes),
-        refitter_(recording, options, context_, outcome),
         verifier_(recording, options, context_, send) {}
 
   void run() {
@@ -46,7 +45,7 @@ class Session {
       send_(place);
       const bool last = place + 1 == recording_.calls.size();
       if (!last && context_.can_skip(recording_.calls[place])) continue;
-      const Call call = refitter_.refitted(place);
+      const Call call = refitted(recording_, place, options_, context_, outcome_);
       outcome_.call_index = place;
       if (last) return conclude(call);
       if (judge_earlier(call, make(call, false))) return;
@@ -71,11 +70,10 @@ class Session {
   // In this process, and meaning the same as the first time.
   [[nodiscard]] bool can_run_again(const Call& call) const {
     const auto parameters = call.function->parameters;
-    const auto is_launch = [](const model::Suspect& suspect) { return suspect.in_calls; };
     return does_work(call) &&
            (options_.timed ||
             (recording_.failure.kind != model::FailureKind::kNan &&
-             std::ranges::none_of(recording_.suspects, is_launch) &&
+             std::ranges::none_of(recording_.suspects, &model::Suspect::in_calls) &&
              std::ranges::count(parameters, api::Use::kUpdates, &api::Parameter::use) == 0));
   }
 
@@ -273,7 +271,6 @@ class Session {
   const process::Send& send_;
   Outcome& outcome_;
   ReplayContext context_;
-  Refitter refitter_;
   Verifier verifier_;
   bool on_gpu_ = false;
   bool capturing_ = false;

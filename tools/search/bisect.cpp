@@ -60,8 +60,13 @@ class Bisector {
     if (newer_ == first_) return;
     for (auto next = choose(); next && skips_ < kMostSkipsInARow; next = choose()) step(*next);
     if (older_ < first_) return;
-    result_.older = tried_.at(older_);
-    result_.newer = tried_.at(newer_);
+    result_.older = trial(older_);
+    result_.newer = trial(newer_);
+    for (const auto& [one, other] : {std::pair(older_, newer_), std::pair(newer_, older_)}) {
+      if (!trial(one).outcome.is(Verdict::kPassed)) continue;
+      result_.good = trial(one).release;
+      result_.bad = trial(other).release;
+    }
     for (int place = older_ + 1; place < newer_; ++place)
       result_.between.push_back(release_text(all_[place]));
   }
@@ -170,10 +175,7 @@ class Bisector {
 model::Recording fit_to_machine(model::Recording recording, const replay::Options& options,
                                 std::vector<std::string>& notes) {
   plan::refuse_if_unreplayable(recording, options.trust);
-  const auto is_cudnn = [](const model::Call& call) {
-    return call.function->library == api::LibraryId::cudnn;
-  };
-  if (std::ranges::none_of(recording.calls, is_cudnn))
+  if (!plan::uses_library(recording, api::LibraryId::cudnn))
     throw plan::CannotRun("the file holds no call to cuDNN, so its release can change nothing");
   const bool launches = recording.calls.back().function->has(api::Function::kLaunches);
   if (!launches || recording.environment.devices.empty() || replay::count_gpus(options) > 0)

@@ -12,6 +12,7 @@
 #include "tools/replay/refit.hpp"
 #include "tools/search/shrink.hpp"
 #include "tools/transform/changes.hpp"
+#include "tools/transform/graph.hpp"
 #include "tools/transform/sizes.hpp"
 
 namespace cudnnspy::search {
@@ -33,7 +34,7 @@ std::string difference(const std::vector<transform::Size>& sizes, const Numbers&
 }
 
 std::string method_of(const Recording& recording) {
-  const auto engine = problem_of(recording.calls.back(), model::Objects(recording.calls)).engine;
+  const auto engine = transform::engine_in(recording);
   return engine ? model::engine_text(*engine) : transform::algorithm_of(recording);
 }
 
@@ -64,13 +65,11 @@ Recording as_it_failed(const replay::Replayed& failed) {
   if (failed.outcome.recorded_setup) return recording;
   const auto then = recording.environment.current_device;
   const auto now = failed.outcome.environment.current_device;
-  const auto move = [&](std::optional<int64_t>& device) {
-    if (device && now) device = device == then ? *now : *now + 1;
+  const auto move = [&](auto& device) {
+    if (std::optional<int64_t>(device) && now) device = device == then ? *now : *now + 1;
   };
   move(failure.handle_device);
-  for (model::ObjectDevice& object : failure.object_devices) {
-    if (now) object.device = object.device == then ? *now : *now + 1;
-  }
+  for (model::ObjectDevice& object : failure.object_devices) move(object.device);
   for (model::Buffer& buffer : recording.buffers) move(buffer.device);
   recording.environment = failed.outcome.environment;
   recording.environment.frameworks = failed.recording.environment.frameworks;
@@ -142,7 +141,7 @@ class Reducer {
       reduction_.steps.push_back(name);
       reduction_.passing.clear();
       // Taking one operation off a graph bares another.
-      if (changes[next].what == "no") next = 0;
+      if (changes[next].what == transform::change::kWithoutOperation) next = 0;
     }
     const bool changed = reduction_.steps.size() != steps;
     if (!changed) std::ranges::move(passing, std::back_inserter(reduction_.passing));

@@ -27,11 +27,17 @@ struct Trial {
   bool recorded = false;
   bool disagrees = false;  // With the reference, or with most other algorithms or engines.
   std::optional<int64_t> engine;
+  bool has_knobs = false;
   bool offered = true;
   std::vector<model::OutputSummary> outputs;
   std::optional<reference::Verification> verification;
 
   [[nodiscard]] bool is(TrialResult other) const { return result == other; }
+  // It was executed and works, but its values could not be compared.
+  [[nodiscard]] bool is_unchecked() const {
+    return is(TrialResult::kWorks) && !milliseconds.is_null() && verification &&
+           verification->result == reference::Result::kUnchecked;
+  }
 
   void fields(auto& visit) {
     visit("change", change);

@@ -21,6 +21,7 @@ inline constexpr const char* kBeta = "beta";
 inline constexpr const char* kAccumulation = "accumulation type";
 inline constexpr const char* kLayout = "layout";
 inline constexpr const char* kDataType = "data type";
+inline constexpr const char* kWithoutOperation = "no";
 }  // namespace change
 
 inline constexpr const char* kContiguous = "contiguous";
@@ -28,6 +29,7 @@ inline constexpr const char* kChannelsLast = "channels-last";
 
 using Changes = std::vector<Change>;
 
+bool ends_in_blas(const Recording& recording);
 // That of its first tensor of real numbers. Empty if it has none.
 std::string data_type_of(const Recording& recording);
 // Empty if it has none to choose.
