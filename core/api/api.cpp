@@ -41,7 +41,9 @@ std::optional<size_t> Function::index_of(std::string_view parameter) const {
   if (parameter.size() >= kParameterNameSize) return {};
   for (size_t i = 0; i < parameters.size(); ++i) {
     const char* its_name = parameters[i].name;
-    if (its_name[parameter.size()] == '\0' && std::string_view(its_name, parameter.size()) == parameter) return i;
+    if (its_name[parameter.size()] == '\0' &&
+        std::string_view(its_name, parameter.size()) == parameter)
+      return i;
   }
   return {};
 }

@@ -195,8 +195,8 @@ struct Parameter {
   uint8_t returned = kNoParameter;  // The output that says how many elements were written.
   uint16_t stride = 0;              // Bytes of one scratch element.
   uint32_t limit = kLongestArray;   // No longer array is captured.
-  char extent[kExtentSize] = "";  // A buffer's size as the spec writes it.
-  uint16_t size = 0;  // Where its terms begin in kSizeTerms.
+  char extent[kExtentSize] = "";    // A buffer's size as the spec writes it.
+  uint16_t size = 0;                // Where its terms begin in kSizeTerms.
   const AttributeTable* attributes = nullptr;  // Only for an attribute's elements.
 
   // Whether a getter is handed objects to fill. Those of another kind than its own are outputs.

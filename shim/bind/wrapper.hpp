@@ -69,20 +69,23 @@ template <class... Args>
 // What dispatch does, for a call that is not the first of its kind.
 template <const api::Function& Row, class... Args>
 api::Word frequent(Site site, const void* caller, Args... args) {
+  constexpr bool kIsSketched = track::is_sketched(Row);
   const auto [library, target] = shortcut(Row.library, site, caller);
   track::ThreadState* thread = track::existing_thread();
-  if (target == nullptr || thread == nullptr || track::here.inside_wrapper) [[unlikely]] {
+  // No query sets a descriptor.
+  const bool is_nested = track::here.inside_wrapper || (!kIsSketched && track::here.inside_query);
+  if (target == nullptr || thread == nullptr || is_nested) [[unlikely]] {
     return Signature<Args...>::intercept(args..., site, caller);
   }
   auto* real = reinterpret_cast<api::Word (*)(Args...)>(target);
   const InsideWrapper inside(*thread);
   thread->library = library;
-  if constexpr (!track::is_sketched(Row)) thread->caller = caller;
+  if constexpr (!kIsSketched) thread->caller = caller;
   api::Word* word = thread->arguments;
   ((*word++ = api::to_word(args)), ...);
   const api::Word result = call_in_flight(Row, *thread, [&] { return real(args...); });
   if (status_of(Row, result) != 0) return observe_unusual(Row.id, result);
-  if constexpr (track::is_sketched(Row)) {
+  if constexpr (kIsSketched) {
     return track::FrequentCall<Row>::note(*thread) ? 0 : observe_unusual(Row.id, 0);
   } else {
     observe_frequent<Row>(*thread);

@@ -131,8 +131,9 @@ template <size_t Index>
     key = (std::rotl(key, 23) * kGoldenRatio) ^ frames.key(frame);
   }
   if (depth == 0) return;
-  site.stack = known_stacks.find(
-      key, [&found, key, depth] { return read_stack(kLayouts[Index], key, {found.data(), depth}); });
+  site.stack = known_stacks.find(key, [&found, key, depth] {
+    return read_stack(kLayouts[Index], key, {found.data(), depth});
+  });
   if (site.stack == nullptr) return;
   size_t count = 0;
   uintptr_t last = 0;
@@ -147,7 +148,8 @@ template <size_t Index>
 
 constexpr auto kWalks = []<size_t... Index>(std::index_sequence<Index...>) {
   return std::array{&walk_frames<Index>...};
-}(std::make_index_sequence<std::size(kLayouts)>());
+}
+(std::make_index_sequence<std::size(kLayouts)>());
 
 // A Python that is newer than its layout must not be read directly, so the first stack is tried
 // out.

@@ -54,7 +54,8 @@ const PlanScalars& scalars_of(const Ref& plan, ThreadState& thread) {
 
 }  // namespace
 
-[[gnu::hot]] size_t host_values(const Invocation& call, std::span<HostValue, kMostHostValues> values) {
+[[gnu::hot]] size_t host_values(const Invocation& call,
+                                std::span<HostValue, kMostHostValues> values) {
   const Ref plan = Ref::adopt(find_history(call.words[kPlanAt]));
   if (!plan || !plan->has_by_value_tensor) return 0;
   const Ref pack = Ref::adopt(find_history(call.words[kPackAt]));

@@ -18,11 +18,12 @@ std::vector<std::pair<void**, void*>> references;
 
 void* real_function(std::string_view name) {
   void* address = nullptr;
-  const bool is_glibcs = name == "dlsym";
   cudnnspy::cuda::find_object([&](const LoadedObject& object) {
     const auto symbol = object.find(name);
-    if (symbol && (is_glibcs ? symbol->tag.starts_with("GLIBC") : cudnnspy::api::version_by_tag(symbol->tag).has_value()))
- address = symbol->address;
+    if (!symbol) return false;
+    // A first step makes thousands of lookups, which the shim's hook must be charged for.
+    const bool is_dlsym = name == "dlsym" && symbol->tag.starts_with("GLIBC");
+    if (is_dlsym || cudnnspy::api::version_by_tag(symbol->tag)) address = symbol->address;
     return address != nullptr;
   });
   return address;

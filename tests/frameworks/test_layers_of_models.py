@@ -77,9 +77,9 @@ def test_in_code_that_inductor_generated(spy):
     )
 
 
-def search_with(spy, faults, mode):
+def search_with(spy, faults, mode, gpu="rtx2080ti"):
     program = torch_script(PROGRAMS / "refused_layer.py", mode)
-    return spy.shim(program, simulated(faults, devices="rtx2080ti"))
+    return spy.shim(program, simulated(faults, devices=gpu))
 
 
 @pytest.mark.parametrize("mode", ["heuristics", "benchmark"])
@@ -90,6 +90,13 @@ def test_a_layer_with_no_engine_is_named_before_python_goes_on(spy, mode, operat
     place = run.recording["place"]
     assert (place["layer"], place.get("backward", False)) == ("1", operation != "conv-fwd")
     assert "searched" in run.stdout
+
+
+def test_so_is_attention(spy):
+    run = search_with(spy, "op=attention-fwd -> refuse", "attention", gpu="a100")
+    assert {(each["place"]["layer"], each["place"]["layer_type"]) for each in run.recordings} == {
+        ("1", "Attention")
+    }
 
 
 def test_a_search_that_finds_an_engine_runs_no_python(spy):

@@ -6,10 +6,20 @@ import sys
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+
+class Attention(nn.Module):
+    def forward(self, x):
+        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+            return nn.functional.scaled_dot_product_attention(*[x.half()] * 3)
+
 
 sys.addaudithook(lambda event, _: event == "gc.get_objects" and print("searched", flush=True))
 torch.backends.cudnn.benchmark = "benchmark" in sys.argv
 model = nn.Sequential(nn.Conv2d(8, 8, 3), nn.Conv2d(8, 16, 3), nn.Conv2d(16, 8, 3)).cuda()
+if "attention" in sys.argv:
+    model = nn.Sequential(nn.Conv2d(8, 8, 1), Attention()).cuda()
 with contextlib.suppress(RuntimeError):
     model(torch.zeros(2, 8, 16, 16, device="cuda")).sum().backward()
 os._exit(0)
