@@ -193,8 +193,8 @@ PlanningStep planning_step(std::string_view kind) {
       {kinds::kEngine, api::Stage::kEngine, spec::CUDNN_ATTR_ENGINE_OPERATION_GRAPH},
       {kinds::kConfig, api::Stage::kEngine, spec::CUDNN_ATTR_ENGINECFG_ENGINE},
       {kinds::kPlan, api::Stage::kPlan, spec::CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG}};
-  const PlanningStep* step = std::ranges::find(kSteps, kind, &PlanningStep::kind);
-  return step != std::end(kSteps) ? *step : PlanningStep();
+  const PlanningStep* step = first_with(kSteps, &PlanningStep::kind, kind);
+  return step != nullptr ? *step : PlanningStep();
 }
 
 bool append_backend_call(Draft& draft, const api::Function& function, const Record& record,

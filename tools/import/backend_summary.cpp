@@ -65,7 +65,7 @@ constexpr Alias kAliases[] = {
 };
 
 // Members that repeat what others say, or that cuDNN works out itself.
-constexpr const char* kDerived = " nbDims knobDesc numericalNotes behaviorNotes deviceProp ";
+constexpr const char* kDerived = "nbDims knobDesc numericalNotes behaviorNotes deviceProp";
 
 // Without the differences between the spellings of kinds, attributes and members.
 std::string plain(std::string_view name) {
@@ -120,16 +120,16 @@ bool is_unset(const Field& field) {
   if (field.name == "strideA" || field.name == "dilationA") {
     return field.value.find_first_of("123456789") == std::string::npos;
   }
-  return field.is_null() || is_listed(field.value, " -1 [] false ") ||
+  return field.is_null() || is_listed(field.value, "-1 [] false") ||
          (field.name == "raggedOffsetMultiplier" && field.value == "1");
 }
 
 void add_member(Descriptor& made, BackendState& state, const Field& field, api::VersionId version) {
   const std::string kind = plain(made.kind);
-  const Alias* found = std::ranges::find_if(
+  const Alias* found = first_if(
       kAliases, [&](const Alias& each) { return each.kind == kind && each.member == field.name; });
-  if (is_unset(field) || (found == std::end(kAliases) && is_listed(field.name, kDerived))) return;
-  const Alias alias = found != std::end(kAliases) ? *found : Alias{.attribute = field.name};
+  if (is_unset(field) || (found == nullptr && is_listed(field.name, kDerived))) return;
+  const Alias alias = found != nullptr ? *found : Alias{.attribute = field.name};
   const char* attribute =
       field.name.empty() ? nullptr : attribute_named(kind + plain(alias.attribute));
   if (attribute != nullptr && field.is_group) {

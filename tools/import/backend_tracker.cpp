@@ -201,11 +201,10 @@ bool Setting::has(api::Enumerator::Trait trait) const {
 }
 
 const Setting* Descriptor::find(const Value& attribute) const {
-  const auto found = std::ranges::find_if(settings, [&](const Setting& each) {
+  return first_if(settings, [&](const Setting& each) {
     return each.attribute.text() == attribute.text() &&
            each.attribute.integer() == attribute.integer();
   });
-  return found != settings.end() ? &*found : nullptr;
 }
 
 void Descriptor::add(Setting setting) {

@@ -8,7 +8,7 @@ namespace {
 constexpr double kLeastWorkspace = 256 << 20;
 constexpr double kMostWorkspace = 1 << 30;
 
-Numbers strides_of(Convolution::Tensor tensor, bool channels_last) {
+Numbers strides_of(ShownTensor tensor, bool channels_last) {
   if (!tensor.strides.empty()) return tensor.strides;
   for (int64_t& dim : tensor.dims) dim = std::max<int64_t>(dim, 1);
   const auto order = channels_last ? ops::channels_last_order : ops::contiguous_order;
@@ -26,14 +26,14 @@ Numbers Convolution::output_dims() const {
   Numbers dims{input.dims[0], weight.dims[0]};
   for (size_t i = 0; i < stride.size(); ++i) {
     const int64_t window = dilation[i] * (weight.dims[i + 2] - 1) + 1;
-    dims.push_back((input.dims[i + 2] + 2 * padding[i] - window) / stride[i] + 1);
+    dims.push_back((input.dims[i + 2] + 2 * before[i] - window) / stride[i] + 1);
   }
   return dims;
 }
 
 uint64_t Convolution::ample_workspace() const {
   double bytes = 0;
-  for (const Tensor* tensor : {&input, &output, &weight}) {
+  for (const ShownTensor* tensor : {&input, &output, &weight}) {
     auto product = static_cast<double>(api::find_data_type(tensor->type)->bytes());
     for (const int64_t dim : tensor->dims) product *= std::max(1.0, static_cast<double>(dim));
     bytes += product;
@@ -45,7 +45,7 @@ uint64_t Convolution::ample_workspace() const {
 void append_convolution(Draft& draft, const api::Function& function, const Convolution& shown) {
   Record record;
   std::vector<Field>& fields = record.arguments.members;
-  const auto add = [&](std::string name, const char* type, const Convolution::Tensor& tensor,
+  const auto add = [&](std::string name, const char* type, const ShownTensor& tensor,
                        const Field& layout) {
     if (!function.index_of(name)) name = "d" + name;  // The pass has its gradient.
     fields.push_back({name, kOnDevice, tensor.address});
@@ -66,10 +66,10 @@ void append_convolution(Draft& draft, const api::Function& function, const Convo
   const std::string format = shown.weight_format.empty() ? layout : shown.weight_format;
   add("w", "cudnnFilterDescriptor_t", shown.weight, {"format", "", format});
   const std::vector<Field> settings{{"mode", "", spec::CUDNN_CROSS_CORRELATION},
-                                    {"dataType", "", shown.compute_type},
+                                    {"dataType", "", shown.compute_type.text()},
                                     {"mathType", "", shown.math_type},
-                                    {"arrayLength", "", std::to_string(shown.padding.size())},
-                                    {"padA", "", list_text(shown.padding)},
+                                    {"arrayLength", "", std::to_string(shown.before.size())},
+                                    {"padA", "", list_text(shown.before)},
                                     {"strideA", "", list_text(shown.stride)},
                                     {"dilationA", "", list_text(shown.dilation)},
                                     {"groupCount", "", std::to_string(shown.groups)}};

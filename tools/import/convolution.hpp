@@ -2,32 +2,31 @@
 #pragma once
 
 #include "tools/import/draft.hpp"
-#include "tools/ops/layout.hpp"
+#include "tools/ops/convolution.hpp"
 
 namespace cudnnspy::importer {
 
 using ops::Numbers;
 
-// Enums are spelt as in cuDNN's log.
-struct Convolution {
-  struct Tensor {
-    std::string type;
-    Numbers dims;
-    Numbers strides;      // Empty for packed ones.
-    std::string address;  // Empty if it is not known.
-  };
-  Tensor input;
-  Tensor output;
-  Tensor weight;
+struct ShownTensor {
+  std::string type;
+  Numbers dims;
+  Numbers strides;      // Empty for packed ones.
+  std::string address;  // Empty if it is not known.
+  bool is_virtual = false;
+  bool by_value = false;
+};
+
+// Enums are spelt as in cuDNN's log. The legacy API has only the padding before.
+struct Convolution : ops::Convolution::Settings {
+  ShownTensor input;
+  ShownTensor output;
+  ShownTensor weight;
   bool channels_last = false;
   std::string weight_format;  // Empty if it is the tensors' layout.
-  Numbers padding;            // These three have a number for each spatial dimension.
-  Numbers stride;
-  Numbers dilation;
   int64_t groups = 1;
-  std::string compute_type;
-  std::string math_type;
-  std::string algorithm;
+  std::string math_type = "CUDNN_DEFAULT_MATH (0)";
+  std::string algorithm = "1";
 
   // Throws Lacks.
   [[nodiscard]] Numbers output_dims() const;

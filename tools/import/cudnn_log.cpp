@@ -6,7 +6,6 @@
 #include "tools/import/format.hpp"
 #include "tools/import/last_calls.hpp"
 #include "tools/import/searches.hpp"
-#include "tools/read/bad_input.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -52,10 +51,9 @@ bool is_nested(const LoggedCall& call, const LoggedCall& outer) {
 }
 
 bool is_unsupported(std::string_view status) {
-  const std::string_view category = api::status_category(status);
-  return category == spec::CUDNN_STATUS_NOT_SUPPORTED ||
-         category == spec::CUDNN_STATUS_ARCH_MISMATCH ||
-         category == spec::CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING;
+  return is_listed(api::status_category(status),
+                   "CUDNN_STATUS_NOT_SUPPORTED CUDNN_STATUS_ARCH_MISMATCH "
+                   "CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING");
 }
 
 // Clean-up and bookkeeping follow a failure, and are never it.
@@ -350,10 +348,7 @@ class LogReader : public Reader {
   void state_bare_failure() {
     const Record& bare = *bare_failure_;
     Findings& findings = context_.findings;
-    const std::string release = std::to_string(bare.release);
-    std::string_view number = release;
-    if (const auto cudnn = take_capture(fact::kLoadedCudnn, number))
-      findings.state(bare.first_line, fact::kLoadedCudnn, *cudnn);
+    findings.state_spelt(bare.first_line, fact::kLoadedCudnn, std::to_string(bare.release));
     findings.state_record(
         {.call = function_of(bare) != nullptr ? std::optional(bare.function) : std::nullopt,
          .status = bare.status,
@@ -389,6 +384,8 @@ class LogReader : public Reader {
 
 }  // namespace
 
-const Format kCudnnLog{.recognise = recognise_log, .reader = make_reader<LogReader>};
+std::unique_ptr<Reader> log_reader(Context& context) {
+  return std::make_unique<LogReader>(context);
+}
 
 }  // namespace cudnnspy::importer

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "api_constants.hpp"
-#include "core/model/recording.hpp"
 #include "tools/import/record.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::importer {
 

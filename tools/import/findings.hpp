@@ -22,6 +22,10 @@ class Findings {
   // The words around it tell a warning from an error, and advice from the machine that failed.
   void state(const Match& match, std::string_view fact, std::string value);
   void state(uint64_t line, std::string_view fact, std::string value);
+  // Only if the text starts with a value of that fact, in any of its spellings.
+  void state_spelt(const auto& where, std::string_view fact, std::string_view text) {
+    if (const auto value = take_capture(fact, text)) state(where, fact, *value);
+  }
 
   // A record of cuDNN's log that has no arguments. If it is an error, no other failure is better.
   void state_record(model::Failure failure, uint64_t line);

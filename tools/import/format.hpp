@@ -1,6 +1,6 @@
-// A text format is a file that defines a Format, and a row of kFormats. Most are a few phrases. One
-// of many lines has a reader, which sees those that the front end has restored. Either offers the
-// failures that it finds, and the best one is imported.
+// Most text formats are a few phrases, in a file of formats/. One of many lines has a reader, which
+// sees those that the front end has restored. Either offers the failures that it finds, and the
+// best one is imported.
 #pragma once
 
 #include <memory>
@@ -78,45 +78,23 @@ class Reader {
   virtual void finish() = 0;
 };
 
-struct Format {
-  std::span<const Phrase> phrases;
-  void (*recognise)(Line& line) =
-      nullptr;  // Sets the kind and the start of a line that is its own.
-  std::unique_ptr<Reader> (*reader)(Context& context) = nullptr;
-};
+std::unique_ptr<Reader> log_reader(Context& context);
+std::unique_ptr<Reader> pytorch_reader(Context& context);
 
-template <class R>
-std::unique_ptr<Reader> make_reader(Context& context) {
-  return std::make_unique<R>(context);
-}
-
+// phrase_search.cpp lists each of these.
+using Format = std::initializer_list<Phrase>;
 // Problems.
-extern const Format kCudnnLog, kPytorchText, kXla, kTensorflowDescriptor, kCudnnFrontend, kCublas;
+extern const Format kXla, kTensorflowDescriptor, kCudnnFrontend, kCublas;
 // Failures without a problem.
 extern const Format kStatuses, kLoader, kVersionChecks, kPytorchMessages, kTensorflowMessages,
     kOnnxRuntime, kMxnet;
 // The machine.
-extern const Format kCollectEnv, kNvidiaTools, kPackages, kIssueTemplate, kGpuNames;
+extern const Format kCollectEnv, kNvidiaTools, kPackages, kIssueTemplate;
+// For each word at which no phrase starts.
+void read_gpu_name(Match& match, Findings& findings);
 
-// Of phrases that are equally long, the earlier counts.
-inline constexpr const Format* kFormats[] = {&kCudnnLog,
-                                             &kPytorchText,
-                                             &kXla,
-                                             &kTensorflowDescriptor,
-                                             &kCudnnFrontend,
-                                             &kCublas,
-                                             &kStatuses,
-                                             &kLoader,
-                                             &kVersionChecks,
-                                             &kPytorchMessages,
-                                             &kTensorflowMessages,
-                                             &kOnnxRuntime,
-                                             &kMxnet,
-                                             &kCollectEnv,
-                                             &kNvidiaTools,
-                                             &kPackages,
-                                             &kIssueTemplate,
-                                             &kGpuNames};
+// A stage that passes each line on as it is, in bounded memory.
+void search_phrases(const Lines& lines, Findings& findings, const TakeLine& take);
 
 inline constexpr const char* kWrittenBy = "cudnnspy " CUDNNSPY_VERSION;
 inline constexpr const char* kHowToLog =

@@ -12,7 +12,7 @@ model::DescriptorCalls Graph::describe(const char* kind, const char* noun) {
   return {draft_.calls(), kind, draft_.new_name(noun)};
 }
 
-Value Graph::add_tensor(const Tensor& tensor) {
+Value Graph::add_tensor(const ShownTensor& tensor) {
   constexpr int kAlignment = 16;
   auto made = describe(spec::CUDNN_BACKEND_TENSOR_DESCRIPTOR, "tensor");
   made.set(spec::CUDNN_ATTR_TENSOR_DATA_TYPE, spec::CUDNN_TYPE_DATA_TYPE, {tensor.type});
@@ -30,29 +30,10 @@ Value Graph::add_tensor(const Tensor& tensor) {
 }
 
 void Graph::add_convolution(ops::Convolution::Pass pass, const std::array<Value, 3>& xwy,
-                            const Window& window, const Value& compute_type) {
-  auto settings = describe(spec::CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR, "convolution");
-  settings.set(spec::CUDNN_ATTR_CONVOLUTION_COMP_TYPE, spec::CUDNN_TYPE_DATA_TYPE, {compute_type});
-  settings.set(spec::CUDNN_ATTR_CONVOLUTION_CONV_MODE, spec::CUDNN_TYPE_CONVOLUTION_MODE,
-               {window.is_flipped ? spec::CUDNN_CONVOLUTION : spec::CUDNN_CROSS_CORRELATION});
-  for (const auto& [attribute, numbers] :
-       {std::pair(spec::CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS,
-                  ops::Numbers{std::ssize(window.stride)}),
-        {spec::CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, window.before},
-        {spec::CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, window.after},
-        {spec::CUDNN_ATTR_CONVOLUTION_DILATIONS, window.dilation},
-        {spec::CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, window.stride}}) {
-    settings.set(attribute, spec::CUDNN_TYPE_INT64, {numbers.begin(), numbers.end()});
-  }
-  const Value finalized = settings.finalize();
-
-  const ops::Convolution::Roles& roles = ops::Convolution::kRoles[pass];
-  auto operation = describe(roles.kind, "operation");
-  const Value* tensor = xwy.data();
-  for (const auto& names : {roles.x, roles.w, roles.y}) {
-    operation.set(std::string(names.end()[-1]).c_str(), kDescriptorType, {*tensor++});
-  }
-  operation.set(roles.settings, kDescriptorType, {finalized});
+                            const ops::Convolution::Settings& settings) {
+  auto operation =
+      ops::Convolution::describe(draft_.calls(), pass, xwy, settings,
+                                 draft_.new_name("convolution"), draft_.new_name("operation"));
   add_operation(operation);
 }
 

@@ -5,9 +5,6 @@
 
 #include "core/model/text.hpp"
 #include "tools/import/format.hpp"
-#include "tools/import/phrase_search.hpp"
-#include "tools/import/values.hpp"
-#include "tools/read/bad_input.hpp"
 #include "tools/read/validate.hpp"
 
 namespace cudnnspy::importer {
@@ -129,21 +126,19 @@ void require_valid(const model::Recording& recording) {
 
 Imported import_text(const read::Source& source, const Choice& choice) {
   Context context{choice};
-  PhraseSearch phrases(context.findings);
   uint64_t last_line = 0;
   const Lines pasted = [&](const TakeLine& take) {
     for_each_line(source, [&](Line line) {
       if (!line.text.empty()) last_line = line.number;
-      phrases.add(line);
       take(std::move(line));
     });
   };
-  const Lines unwrapped = [&](const TakeLine& take) { unwrap(pasted, take); };
+  const Lines searched = [&](const TakeLine& take) {
+    search_phrases(pasted, context.findings, take);
+  };
+  const Lines unwrapped = [&](const TakeLine& take) { unwrap(searched, take); };
 
-  std::vector<std::unique_ptr<Reader>> readers;
-  for (const Format* format : kFormats) {
-    if (format->reader != nullptr) readers.push_back(format->reader(context));
-  }
+  const std::unique_ptr<Reader> readers[] = {log_reader(context), pytorch_reader(context)};
   label_streams(unwrapped, [&](const Line& line) {
     const Damage damage{line.fault, line.number, line.number, line.stream};
     if (damage.spreads()) context.add_damage(damage);
@@ -155,7 +150,6 @@ Imported import_text(const read::Source& source, const Choice& choice) {
   if (choice.line > last_line) {
     throw read::BadInput(fmt::format("the text ends at line {}", last_line));
   }
-  phrases.finish();
   for (const auto& reader : readers) reader->finish();
   context.findings.offer(context);
   return best_candidate(context);

@@ -53,13 +53,10 @@ bool fits(const Parameter& parameter, const Field& field, bool same_name) {
 }
 
 const Function* creator_of(api::Type type) {
-  for (const Function& function : api::kFunctions) {
-    if (function.parameters.size() == 1 && function.subject_is(Role::kCreates) &&
-        function.parameters.front().type.is(ObjectId{type.index})) {
-      return &function;
-    }
-  }
-  return nullptr;
+  return first_if(api::kFunctions, [&](const Function& function) {
+    return function.parameters.size() == 1 && function.subject_is(Role::kCreates) &&
+           function.parameters.front().type.is(ObjectId{type.index});
+  });
 }
 
 class CallMaker {

@@ -1,10 +1,8 @@
 // One line of the text, what it holds of a known format, and the stages that produce it.
 #pragma once
 
-#include <optional>
-
-#include "tools/import/text.hpp"
 #include "tools/read/text_file.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 
@@ -58,6 +56,8 @@ size_t find_field(std::string_view text);  // The name in "NAME: type=" or "NAME
 void recognise_log(Line& line);
 bool is_unfinished(const Line& line);
 bool is_well_formed(const Line& line);
+// Like recognise_log, it sets the kind and the start of a line that is its own.
+void recognise_pytorch(Line& line);
 
 using TakeLine = std::function<void(Line)>;
 using Lines = std::function<void(const TakeLine&)>;  // Passes each on, in order.

@@ -1,6 +1,6 @@
 // Splits a text into lines, and takes them out of their escapes and of JSON, logfmt or CSV.
 
-#include "tools/import/format.hpp"
+#include "tools/import/line.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/parse_json.hpp"
 
@@ -165,10 +165,9 @@ std::string cut_part(std::string& line) {
 Line::Line(std::string its_text, uint64_t its_number)
     : text(std::move(its_text)), number(its_number) {
   if (text.empty()) return;
-  for (const Format* format : kFormats) {
-    if (format->recognise != nullptr) format->recognise(*this);
-    if (kind != Kind::kOther) return;
-  }
+  recognise_log(*this);
+  if (kind == Kind::kOther) recognise_pytorch(*this);
+  if (kind != Kind::kOther) return;
   if (const size_t status = text.find("CUDNN_STATUS_"); status != kNowhere) {
     kind = Kind::kStatus;
     start = std::min(status, text.find("RuntimeError"));

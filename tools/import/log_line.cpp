@@ -13,7 +13,7 @@ using Kind = Line::Kind;
 bool has_cudnn_type(std::string_view field) {
   const std::string_view type = first_word(after(after(field, ":"), "="));
   return type.starts_with("cud") || type.starts_with("CUDNN") || type.ends_with("_t") ||
-         is_listed(type, " int unsigned long float double bool char dev host INVALID_DATA_TYPE ");
+         is_listed(type, "int unsigned long float double bool char dev host INVALID_DATA_TYPE");
 }
 
 bool first_word_ends_at(std::string_view text, char end) {
@@ -33,7 +33,7 @@ std::pair<Kind, size_t> part_of_log(std::string_view text, size_t marker) {
   }
   if (const size_t colon = text.find(": CUDNN_STATUS_"); colon != kNowhere) {
     const std::string_view severity = last_word(text.substr(0, colon));
-    if (is_listed(severity, " Error Warning ") && first_word_ends_at(text.substr(colon + 2), ';')) {
+    if (is_listed(severity, "Error Warning") && first_word_ends_at(text.substr(colon + 2), ';')) {
       return {Kind::kMessage, colon - severity.size()};
     }
   }

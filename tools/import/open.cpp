@@ -1,14 +1,12 @@
 #include "tools/import/open.hpp"
 
-#include <charconv>
 #include <filesystem>
 
 #include "core/model/packed_bytes.hpp"
 #include "tools/import/import.hpp"
-#include "tools/import/text.hpp"
-#include "tools/read/bad_input.hpp"
 #include "tools/read/inventory.hpp"
 #include "tools/read/limits.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -30,12 +28,9 @@ bool is_binary(std::string_view start) {
   return std::ranges::count(start, '\0') > std::ssize(start) / 2;
 }
 
-// Nothing if the text holds no replay file.
-std::optional<read::Found> files_in(std::string_view text) {
-  const bool is_blank = text.find_first_not_of(" \t\r\n") == kNowhere;
-  const bool has_printed = contains(text, model::kLogMarker) && !read::files_in_log(text).empty();
-  if (is_blank || has_printed || is_meant_as_file(text)) return read::find_all(text);
-  return {};
+bool holds_files(std::string_view text) {
+  return is_meant_as_file(text) ||
+         (contains(text, model::kLogMarker) && !read::files_in_log(text).empty());
 }
 
 read::Found open_source(const read::Source& source, uint64_t stored_size) {
@@ -44,8 +39,8 @@ read::Found open_source(const read::Source& source, uint64_t stored_size) {
   const bool is_no_text = is_binary(text) || is_meant_as_file(text);
   if (is_no_text) read::require_small(stored_size, "");
   read::read_past(read::kLargestFile, source, text);
-  if (is_no_text) return read::find_all(text);
-  if (auto found = files_in(text)) return std::move(*found);
+  const bool is_blank = text.find_first_not_of(" \t\r\n") == kNowhere;
+  if (is_no_text || is_blank || holds_files(text)) return read::find_all(text);
   try {
     // Only a log can be longer than a replay file, and it is read as a stream.
     return import_text(read::source_of(text, source), {.without_call = Choice::kTakeFailure})
@@ -59,39 +54,33 @@ read::Found open_source(const read::Source& source, uint64_t stored_size) {
 // For INVENTORY:NUMBER, unless a file has that very name.
 std::optional<model::Recording> numbered_problem(const std::string& path) {
   const size_t colon = path.rfind(':');
-  uint64_t number = 0;
-  const char* end = path.data() + path.size();
   if (std::error_code absent; colon == kNowhere || std::filesystem::exists(path, absent)) return {};
-  const auto [rest, error] = std::from_chars(path.data() + colon + 1, end, number);
-  if (error != std::errc() || rest != end) return {};
+  const auto number = number_in<uint64_t>(path.substr(colon + 1));
+  if (!number) return {};
   const model::Recording file = load(path.substr(0, colon));
   if (file.inventory.empty())
     throw read::BadInput(path + ": only an inventory has numbered problems");
-  if (number == 0 || number > file.inventory.size()) {
+  if (*number == 0 || *number > file.inventory.size()) {
     throw read::BadInput(path + ": its problems go from 1 to " +
                          std::to_string(file.inventory.size()));
   }
-  return read::problem_of(file, file.inventory[number - 1]);
+  return read::problem_of(file, file.inventory[*number - 1]);
 }
 
 }  // namespace
 
-read::Found open_file(const std::string& path) {
+read::Found open_file(const std::string& path, bool only_one) {
   if (auto problem = numbered_problem(path)) return std::move(*problem);
   read::Found found;
   read::read_text(path, [&](const read::Source& source) {
     found = open_source(source, read::stored_size(path));
+    if (only_one) found = read::one_of(std::move(found));
   });
   return found;
 }
 
 model::Recording load(const std::string& path) {
-  if (auto problem = numbered_problem(path)) return std::move(*problem);
-  model::Recording recording;
-  read::read_text(path, [&](const read::Source& source) {
-    recording = read::one_of(open_source(source, read::stored_size(path)));
-  });
-  return recording;
+  return std::get<model::Recording>(open_file(path, true));
 }
 
 }  // namespace cudnnspy::importer

@@ -7,7 +7,7 @@
 namespace cudnnspy::importer {
 
 // The path - is standard input, and FILE:3 is the third problem of an inventory.
-read::Found open_file(const std::string& path);
+read::Found open_file(const std::string& path, bool only_one = false);
 // Of a job's several files, the one that read::one_of takes.
 model::Recording load(const std::string& path);
 

@@ -1,12 +1,8 @@
 // Formats that are a few phrases, which can stand anywhere in a text and break across its lines.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
-
 #include "core/model/stated_facts.hpp"
-#include "tools/import/text.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 
@@ -44,7 +40,7 @@ struct Match {
 //   ~         is what parts a label from its value, such as ": ", "==" or " version ";
 //   *         skips to the first place, within a few lines, where what follows it matches;
 //   <n>, <w>  are a number and a word, and <FACT> is a value of that fact.
-// Of those that match at one place, the longest counts. An empty one matches where none does.
+// Of those that match at one place, the longest counts.
 struct Phrase {
   const char* pattern;
   std::string_view fact;  // With this value, besides the facts in the pattern.

@@ -1,6 +1,4 @@
-#include "tools/import/phrase_search.hpp"
-
-#include <array>
+// Looks for the phrases of every format.
 
 #include "tools/import/format.hpp"
 
@@ -24,11 +22,10 @@ std::string plain_text(std::string_view text) {
     char c = text[0];
     if (c == '*' || c == '`') continue;
     if (c == '&' || c == '<' || !is_ascii(c)) {
-      const auto* known = std::ranges::find_if(
-          kRespelt, [&](const auto& each) { return text.starts_with(each.first); });
+      const auto* known =
+          first_if(kRespelt, [&](const auto& each) { return text.starts_with(each.first); });
       if (!is_ascii(c)) c = ' ';
-      if (known != std::end(kRespelt))
-        std::tie(size, c) = std::pair(known->first.size(), known->second);
+      if (known != nullptr) std::tie(size, c) = std::pair(known->first.size(), known->second);
     }
     plain += c;
   }
@@ -40,19 +37,19 @@ size_t bucket_of(std::string_view word) {
   return word.size() < 2 ? 0 : (word[0] & 31U) << 5 | (word[1] & 31U);
 }
 
-struct PhraseIndex {
-  std::array<std::vector<const Phrase*>, 1024> by_start;
-  std::vector<const Phrase*> anywhere;
+using PhraseIndex = std::array<std::vector<const Phrase*>, 1024>;
 
-  PhraseIndex() {
-    for (const Format* format : kFormats) {
-      for (const Phrase& phrase : format->phrases) {
-        (*phrase.pattern == '\0' ? anywhere : by_start[bucket_of(phrase.pattern)])
-            .push_back(&phrase);
-      }
-    }
+// Of phrases that are equally long, the earlier counts.
+PhraseIndex index_by_start() {
+  PhraseIndex index;
+  for (const Format format :
+       {kXla, kTensorflowDescriptor, kCudnnFrontend, kCublas, kStatuses, kLoader, kVersionChecks,
+        kPytorchMessages, kTensorflowMessages, kOnnxRuntime, kMxnet, kCollectEnv, kNvidiaTools,
+        kPackages, kIssueTemplate}) {
+    for (const Phrase& phrase : format) index[bucket_of(phrase.pattern)].push_back(&phrase);
   }
-};
+  return index;
+}
 
 // As in py36_cuda9 and py36cuda9, too, and in 412MiB.
 bool starts_word(char previous, char c) {
@@ -60,39 +57,53 @@ bool starts_word(char previous, char c) {
   return !is_word(previous) || previous == '_' || (is_digit(previous) && is_one_of(c, "cM"));
 }
 
-}  // namespace
-
-void PhraseSearch::add(const Line& line) {
-  // A log is long, and has its own reader.
-  const bool is_in_log =
-      line.is_log() && (line.kind != Line::Kind::kMessage || line.marker < line.start);
-  if (is_in_log && line.text.size() <= kWidestTerminal) return;
-  if (line.metadata != metadata_) keep(metadata_ = line.metadata, line.number);
-  keep(line.text, line.number);
+void read_at(Match& match, Findings& findings) {
+  static const PhraseIndex kIndex = index_by_start();
+  const Phrase* best = nullptr;
+  for (const Phrase* phrase : kIndex[bucket_of(match.text)]) {
+    std::string_view rest = match.text;
+    std::vector<Match::Capture> captures;
+    if (!take_pattern(phrase->pattern, rest, &captures) || rest.size() >= match.after.size())
+      continue;
+    if (phrase->follows != nullptr &&
+        !contains(lowered(match.lead(kFollowsWithin)), phrase->follows))
+      continue;
+    best = phrase;
+    match.after = rest;
+    match.captures = std::move(captures);
+  }
+  if (best == nullptr) return read_gpu_name(match, findings);
+  if (best->read != nullptr) {
+    best->read(match, findings);
+  } else {
+    if (best->value != nullptr) findings.state(match, best->fact, best->value);
+    for (const auto& [name, value] : match.captures) {
+      if (name.size() > 1) findings.state(match, name, value);
+    }
+  }
+  // Other phrases can stand in a gap.
+  if (contains(best->pattern, "*")) match.after = match.text.substr(1);
 }
 
-void PhraseSearch::keep(std::string_view text, uint64_t number) {
-  if (text.empty()) return;
-  lines_.push_back({plain_text(text), number, width_of(text)});
-  bytes_ += sizeof(Kept) + lines_.back().text.size();
-  if (bytes_ < kPageBytes) return;
-  size_t count = 0;
-  while (bytes_ > kPageBytes / 2) bytes_ -= sizeof(Kept) + lines_[count++].text.size();
-  search(count);
-}
+struct KeptLine {
+  std::string text;  // In ASCII, without quotation marks in front and Markdown's emphasis.
+  uint64_t number;
+  size_t width;  // As it was pasted.
+};
 
-void PhraseSearch::search(size_t count) {
+// Reads the phrases that start in the first lines, and drops those lines.
+void search_page(std::vector<KeptLine>& lines, size_t count, Findings& findings) {
   // A terminal fills each line that it breaks. An editor breaks at spaces, but for a long word.
   size_t widest = 0;
-  for (const Kept& line : lines_) widest = std::max(widest, line.width);
-  const auto next_word = [&](size_t i) { return before(lines_[i + 1].text, " ").size(); };
+  for (const KeptLine& line : lines) widest = std::max(widest, line.width);
+  const auto next_word = [&](size_t i) { return before(lines[i + 1].text, " ").size(); };
   const auto is_followed = [&](size_t i) {
-    return i + 1 < lines_.size() && lines_[i + 1].number == lines_[i].number + 1;
+    return i + 1 < lines.size() && lines[i + 1].number == lines[i].number + 1;
   };
   size_t full = 0;
   size_t nearly_full = 0;
-  for (size_t i = 0; i < lines_.size(); ++i) {
-    const size_t width = lines_[i].width;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const size_t width = lines[i].width;
     if (!is_followed(i) || width + 1 + std::min(next_word(i), widest / 4) <= widest) continue;
     ++(width == widest ? full : nearly_full);
   }
@@ -101,11 +112,11 @@ void PhraseSearch::search(size_t count) {
 
   std::string page;
   std::vector<size_t> ends;
-  for (size_t i = 0; i < lines_.size(); ++i) {
-    const std::string& text = lines_[i].text;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string& text = lines[i].text;
     page += text;
     const bool goes_on =
-        is_wrapped && lines_[i].width == widest && is_followed(i) &&
+        is_wrapped && lines[i].width == widest && is_followed(i) &&
         (full > nearly_full || text.size() - text.rfind(' ') + next_word(i) > widest);
     if (!goes_on) page += '\n';
     ends.push_back(page.size());
@@ -119,44 +130,41 @@ void PhraseSearch::search(size_t count) {
       if (at == start || starts_word(page[at - 1], page[at])) {
         match.before = whole.substr(0, at);
         match.text = whole.substr(at);
-        match.line = lines_[i].number;
-        read_at(match);
+        match.line = lines[i].number;
+        read_at(match, findings);
       }
       at = whole.size() - match.after.size();
     }
   }
-  lines_.erase(lines_.begin(), lines_.begin() + static_cast<ptrdiff_t>(count));
+  lines.erase(lines.begin(), lines.begin() + static_cast<ptrdiff_t>(count));
 }
 
-void PhraseSearch::read_at(Match& match) {
-  static const PhraseIndex kIndex;
-  const Phrase* best = nullptr;
-  for (const Phrase* phrase : kIndex.by_start[bucket_of(match.text)]) {
-    std::string_view rest = match.text;
-    std::vector<Match::Capture> captures;
-    if (!take_pattern(phrase->pattern, rest, &captures) || rest.size() >= match.after.size())
-      continue;
-    if (phrase->follows != nullptr &&
-        !contains(lowered(match.lead(kFollowsWithin)), phrase->follows))
-      continue;
-    best = phrase;
-    match.after = rest;
-    match.captures = std::move(captures);
-  }
-  if (best == nullptr) {
-    for (const Phrase* phrase : kIndex.anywhere) phrase->read(match, findings_);
-    return;
-  }
-  if (best->read != nullptr) {
-    best->read(match, findings_);
-  } else {
-    if (best->value != nullptr) findings_.state(match, best->fact, best->value);
-    for (const auto& [name, value] : match.captures) {
-      if (name.size() > 1) findings_.state(match, name, value);
+}  // namespace
+
+void search_phrases(const Lines& lines, Findings& findings, const TakeLine& take) {
+  std::vector<KeptLine> kept;
+  size_t bytes = 0;
+  const auto keep = [&](std::string_view text, uint64_t number) {
+    if (text.empty()) return;
+    kept.push_back({plain_text(text), number, width_of(text)});
+    bytes += sizeof(KeptLine) + kept.back().text.size();
+    if (bytes < kPageBytes) return;
+    size_t count = 0;
+    while (bytes > kPageBytes / 2) bytes -= sizeof(KeptLine) + kept[count++].text.size();
+    search_page(kept, count, findings);
+  };
+  std::string metadata;  // Of the last line.
+  lines([&](Line line) {
+    // A log is long, and has its own reader.
+    const bool is_in_log =
+        line.is_log() && (line.kind != Line::Kind::kMessage || line.marker < line.start);
+    if (!is_in_log || line.text.size() > kWidestTerminal) {
+      if (line.metadata != metadata) keep(metadata = line.metadata, line.number);
+      keep(line.text, line.number);
     }
-  }
-  // Other phrases can stand in a gap.
-  if (contains(best->pattern, "*")) match.after = match.text.substr(1);
+    take(std::move(line));
+  });
+  search_page(kept, kept.size(), findings);
 }
 
 }  // namespace cudnnspy::importer

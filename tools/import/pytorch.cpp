@@ -102,20 +102,6 @@ void for_each_key(std::string_view line, const std::function<void(size_t at, siz
   }
 }
 
-void recognise_pytorch(Line& line) {
-  bool has_section = false;
-  for_each_key(line.text, [&](size_t at, size_t key) {
-    has_section |= is_section(kKeys[key]);
-    if (std::exchange(line.kind, Line::Kind::kErrorText) == Line::Kind::kErrorText) {
-      line.is_paragraph = has_section;
-    } else {
-      line.start = at;
-      line.order = key;
-      line.starts_section = has_section;
-    }
-  });
-}
-
 std::string_view value_after(std::string_view rest, const Key& key) {
   rest = rest.substr(0, kLongestValue);
   // These lines are cut if they lack their end, which for the input gives the memory format.
@@ -175,7 +161,7 @@ struct Text {
   }
 };
 
-Convolution::Tensor tensor_in(const Text& text, const std::string& name) {
+ShownTensor tensor_in(const Text& text, const std::string& name) {
   const std::string type = text[name + ".type"];
   const std::string address = text["pointer." + name];
   // The last line of a paste may have been cut, and then has fewer digits than the others.
@@ -194,8 +180,9 @@ std::string snippet_type(const Text& text) {
 
 // The descriptors are what cuDNN was given. The snippet can differ, so it only fills gaps.
 Convolution convolution_in(const Text& text, Draft& draft) {
-  Convolution made{tensor_in(text, "input"), tensor_in(text, "output"), tensor_in(text, "weight")};
-  Convolution::Tensor& input = made.input;
+  Convolution made{
+      {}, tensor_in(text, "input"), tensor_in(text, "output"), tensor_in(text, "weight")};
+  ShownTensor& input = made.input;
   if (input.strides.empty() || made.output.strides.empty() || made.weight.dims.empty()) {
     draft.note(
         "The text lacks some of the descriptors, so they are worked out from the rest, with packed "
@@ -223,7 +210,7 @@ Convolution convolution_in(const Text& text, Draft& draft) {
     list.resize(input.dims.size() - 2);  // PyTorch prints three, whatever the rank.
     return list;
   };
-  made.padding = spatial("padding");
+  made.before = spatial("padding");
   made.stride = spatial("stride");
   made.dilation = spatial("dilation");
   if (made.output.dims.empty()) made.output.dims = made.output_dims();
@@ -231,7 +218,7 @@ Convolution convolution_in(const Text& text, Draft& draft) {
       text.has("snippet.memory_format") ||
       (!input.strides.empty() && input.strides[1] == 1 && input.strides.back() != 1);
   if (text.has("weight.nbDims")) made.weight_format = text["weight.format"];
-  for (Convolution::Tensor* tensor : {&input, &made.output, &made.weight}) {
+  for (ShownTensor* tensor : {&input, &made.output, &made.weight}) {
     if (tensor->type.empty()) tensor->type = input.type;
     if (!tensor->address.empty()) continue;
     draft.note("The text lacks some of the addresses, so those buffers are aligned.");
@@ -239,13 +226,11 @@ Convolution convolution_in(const Text& text, Draft& draft) {
 
   // As PyTorch sets it up.
   const bool is_short =
-      input.type == spec::CUDNN_DATA_HALF || input.type == spec::CUDNN_DATA_BFLOAT16;
-  const bool forbids_tf32 =
-      input.type == spec::CUDNN_DATA_FLOAT && is_listed(word("allow_tf32"), " false False ");
+      ops::is_among(input.type, {spec::CUDNN_DATA_HALF, spec::CUDNN_DATA_BFLOAT16});
   made.compute_type = is_short ? spec::CUDNN_DATA_FLOAT : input.type;
-  made.math_type = is_short       ? "CUDNN_TENSOR_OP_MATH (1)"
-                   : forbids_tf32 ? "CUDNN_FMA_MATH (3)"
-                                  : "CUDNN_DEFAULT_MATH (0)";
+  if (is_short) made.math_type = "CUDNN_TENSOR_OP_MATH (1)";
+  if (input.type == spec::CUDNN_DATA_FLOAT && is_listed(word("allow_tf32"), "false False"))
+    made.math_type = "CUDNN_FMA_MATH (3)";
   return made;
 }
 
@@ -404,6 +389,22 @@ class PytorchReader : public Reader {
 
 }  // namespace
 
-const Format kPytorchText{.recognise = recognise_pytorch, .reader = make_reader<PytorchReader>};
+void recognise_pytorch(Line& line) {
+  bool has_section = false;
+  for_each_key(line.text, [&](size_t at, size_t key) {
+    has_section |= is_section(kKeys[key]);
+    if (std::exchange(line.kind, Line::Kind::kErrorText) == Line::Kind::kErrorText) {
+      line.is_paragraph = has_section;
+    } else {
+      line.start = at;
+      line.order = key;
+      line.starts_section = has_section;
+    }
+  });
+}
+
+std::unique_ptr<Reader> pytorch_reader(Context& context) {
+  return std::make_unique<PytorchReader>(context);
+}
 
 }  // namespace cudnnspy::importer

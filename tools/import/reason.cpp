@@ -1,6 +1,6 @@
 #include "tools/import/reason.hpp"
 
-#include "tools/import/text.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -14,9 +14,9 @@ bool is_log_field(std::string_view word) {
   const std::string_view value = after(word, "=");
   if (key.empty() || value.empty() || value[0] == '=') return false;
   const bool is_number = run_of(value, "-0123456789[](),.:;x") == value;
-  return is_listed(key, " pid ip host hostname node user ") ||
+  return is_listed(key, "pid ip host hostname node user") ||
          !(is_number || value.starts_with("CUDNN_") ||
-           is_listed(first_word(value), " true false NULL nullptr "));
+           is_listed(first_word(value), "true false NULL nullptr"));
 }
 
 bool is_path(std::string_view word) {
@@ -65,7 +65,7 @@ size_t size_of_expression(std::string_view text) {
                       text.substr(group, at - group).find_first_of("-+=<>|!.[") != kNowhere;
     } else if (is_word(c)) {
       const std::string_view word = first_word(text.substr(at));
-      after_operand = !is_listed(word, " const unsigned long new sizeof not and or ");
+      after_operand = !is_listed(word, "const unsigned long new sizeof not and or");
       at += word.size() - 1;
     } else if (c != ' ') {
       after_operand = false;
@@ -101,7 +101,7 @@ std::string_view expression_in(std::string_view reason) {
   const std::string_view code = reason.substr(0, size_of_expression(reason));
   // Prose may start with code, as in "cuLaunchKernel(...) returned error 1".
   constexpr std::string_view kProse =
-      " returned failed is are was has must should does did can cannot of for in with ";
+      "returned failed is are was has must should does did can cannot of for in with";
   const bool is_code = code.size() == reason.size() ||
                        ((at != kNowhere || code.find_first_of("([<>=!") != kNowhere) &&
                         !is_listed(first_word(reason.substr(code.size())), kProse));
@@ -114,8 +114,7 @@ std::string own_reason(std::string_view text) {
     text = text.substr(0, code.end() - text.begin());
   }
   std::string reason;
-  for (; !text.empty(); text = after(text, " ")) {
-    std::string_view word = before(text, " ");
+  for (std::string_view word : parts_of(text, " ")) {
     // The loader's messages say which library is missing.
     const std::string_view file = word.substr(word.find_last_of("/\\") + 1);
     if ((file.starts_with("lib") && contains(file, ".so")) || contains(file, ".dll")) word = file;

@@ -1,6 +1,7 @@
 #include "tools/import/record.hpp"
 
 #include "api_constants.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -9,42 +10,42 @@ constexpr size_t kDeepest = 24;
 const Field kNoField;
 
 constexpr std::pair<std::string_view, std::string_view> kMembers[] = {
-    {"cudnnHandle_t", " streamId deviceProp "},
-    {"cudnnTensorDescriptor_t", " dataType nbDims dimA strideA "},
-    {"cudnnFilterDescriptor_t", " dataType vect nbDims dimA format "},
+    {"cudnnHandle_t", "streamId deviceProp"},
+    {"cudnnTensorDescriptor_t", "dataType nbDims dimA strideA"},
+    {"cudnnFilterDescriptor_t", "dataType vect nbDims dimA format"},
     {"cudnnConvolutionDescriptor_t",
-     " mode dataType mathType reorderType arrayLength padA strideA dilationA groupCount "},
-    {"cudnnActivationDescriptor_t", " coef mode reluNanOpt "},
-    {"cudnnPoolingDescriptor_t", " mode nbDims maxpoolingNanOpt windowDimA paddingA strideA "},
-    {"cudnnLRNDescriptor_t", " lrnAlpha lrnBeta lrnK lrnN "},
-    {"cudnnOpTensorDescriptor_t", " op compType nanOpt "},
-    {"cudnnReduceTensorDescriptor_t", " op compType nanOpt indices indicesType "},
-    {"cudnnCTCLossDescriptor_t", " compType normMode gradMode "},
-    {"cudnnDropoutDescriptor_t", " seed dropout nstates "},
-    {"cudnnRNNDataDescriptor_t", " dataType dimA seqLengthArray layout paddingFill "},
+     "mode dataType mathType reorderType arrayLength padA strideA dilationA groupCount"},
+    {"cudnnActivationDescriptor_t", "coef mode reluNanOpt"},
+    {"cudnnPoolingDescriptor_t", "mode nbDims maxpoolingNanOpt windowDimA paddingA strideA"},
+    {"cudnnLRNDescriptor_t", "lrnAlpha lrnBeta lrnK lrnN"},
+    {"cudnnOpTensorDescriptor_t", "op compType nanOpt"},
+    {"cudnnReduceTensorDescriptor_t", "op compType nanOpt indices indicesType"},
+    {"cudnnCTCLossDescriptor_t", "compType normMode gradMode"},
+    {"cudnnDropoutDescriptor_t", "seed dropout nstates"},
+    {"cudnnRNNDataDescriptor_t", "dataType dimA seqLengthArray layout paddingFill"},
     {"cudnnRNNDescriptor_t",
-     " algo mode cellMode biasMode inputSize hiddenSize projSize recProjSize numLayers dropoutDesc "
+     "algo mode cellMode biasMode inputSize hiddenSize projSize recProjSize numLayers dropoutDesc "
      "inputMode bidirectional dataType mathPrec mathMode math_mode lclip rclip clipMode clipNanOpt "
-     "auxFlags paddingMode plan "},
+     "auxFlags paddingMode plan"},
     {"cudnnSpatialTransformerDescriptor_t",
-     " thetaDimA gridDimA outputTensorNbDims samplerType dataType "},
-    {"cudnnTensorTransformDescriptor_t", " destFormat padBeforeA padAfterA foldA direction "},
+     "thetaDimA gridDimA outputTensorNbDims samplerType dataType"},
+    {"cudnnTensorTransformDescriptor_t", "destFormat padBeforeA padAfterA foldA direction"},
     {spec::CUDNN_BACKEND_TENSOR_DESCRIPTOR,
-     " type nbDims dimA strideA uid alignmentInBytes isVirtual isByVal isRagged "
-     "raggedOffsetMultiplier vectCount vectDim "},
+     "type nbDims dimA strideA uid alignmentInBytes isVirtual isByVal isRagged "
+     "raggedOffsetMultiplier vectCount vectDim"},
     {spec::CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
-     " computeType mode nbDims upperPadA lowerPadA strideA dilationA "},
+     "computeType mode nbDims upperPadA lowerPadA strideA dilationA"},
     {spec::CUDNN_BACKEND_POINTWISE_DESCRIPTOR,
-     " mode mathPrec nanOpt ReluUpperClip ReluLowerClip ReluLowerClipSlope EluAlpha SoftplusBeta "},
-    {spec::CUDNN_BACKEND_MATMUL_DESCRIPTOR, " mathPrec "},
-    {spec::CUDNN_BACKEND_REDUCTION_DESCRIPTOR, " mathPrec reduceOp "},
+     "mode mathPrec nanOpt ReluUpperClip ReluLowerClip ReluLowerClipSlope EluAlpha SoftplusBeta"},
+    {spec::CUDNN_BACKEND_MATMUL_DESCRIPTOR, "mathPrec"},
+    {spec::CUDNN_BACKEND_REDUCTION_DESCRIPTOR, "mathPrec reduceOp"},
     {spec::CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR,
-     " deviceName cudaDeviceId deviceVer multiProcessorCount driverVer "
-     "maxSharedMemoryPerBlockOptin totalGlobalMem "},
+     "deviceName cudaDeviceId deviceVer multiProcessorCount driverVer "
+     "maxSharedMemoryPerBlockOptin totalGlobalMem"},
     {spec::CUDNN_BACKEND_ENGINE_DESCRIPTOR,
-     " opGraph engine_id knobDesc numericalNotes behaviorNotes deviceProp "},
-    {spec::CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, " engine "},
-    {spec::CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR, " engcfg "},
+     "opGraph engine_id knobDesc numericalNotes behaviorNotes deviceProp"},
+    {spec::CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, "engine"},
+    {spec::CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR, "engcfg"},
 };
 
 bool is_operation(const Field& field) { return field.type.starts_with("CUDNN_BACKEND_OPERATION_"); }
@@ -67,8 +68,7 @@ bool is_known_member(const Field& group, const Field& field) {
 }  // namespace
 
 const Field* Field::member(std::string_view wanted) const {
-  const auto found = std::ranges::find(members, wanted, &Field::name);
-  return found != members.end() ? &*found : nullptr;
+  return first_with(members, &Field::name, wanted);
 }
 
 const Field& Field::at(std::string_view wanted) const {

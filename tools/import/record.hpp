@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "tools/import/text.hpp"
 #include "tools/import/values.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 

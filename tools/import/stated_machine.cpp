@@ -1,9 +1,8 @@
 // From the statements about a machine to a recording's environment.
 
-#include <fmt/format.h>
-
 #include "tools/import/findings.hpp"
 #include "tools/import/values.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -11,11 +10,8 @@ namespace {
 // Of the first of these facts that is stated.
 model::MaybeText stated_value(const model::Recording& recording,
                               std::initializer_list<std::string_view> facts) {
-  for (const std::string_view name : facts) {
-    const auto found = std::ranges::find(recording.stated, name, &model::Statement::fact);
-    if (found != recording.stated.end()) return found->value;
-  }
-  return {};
+  const model::Statement* found = stated(recording, facts);
+  return found != nullptr ? found->value : model::MaybeText();
 }
 
 void add_gpu(model::Recording& recording) {
@@ -35,9 +31,8 @@ void add_gpu(model::Recording& recording) {
 void add_frameworks(model::Recording& recording) {
   std::vector<model::Framework>& frameworks = recording.environment.frameworks;
   const auto named = [&](std::string_view name) -> model::Framework& {
-    const auto found = std::ranges::find(frameworks, name, &model::Framework::name);
-    return found != frameworks.end() ? *found
-                                     : frameworks.emplace_back(model::Framework{std::string(name)});
+    model::Framework* found = first_with(frameworks, &model::Framework::name, name);
+    return found != nullptr ? *found : frameworks.emplace_back(model::Framework{std::string(name)});
   };
   for (const auto& [name, value, line] : recording.stated) {
     if (name != fact::kFramework) continue;
@@ -46,9 +41,8 @@ void add_frameworks(model::Recording& recording) {
     if (release != kNowhere) framework.version = value.substr(release);
   }
   const std::string targets = stated_value(recording, {fact::kMachineCode}).value_or("");
-  for (std::string_view rest = targets; !rest.empty(); rest = after(rest, " ")) {
-    named("PyTorch").machine_code_for.emplace_back(before(rest, " "));
-  }
+  for (const std::string_view target : parts_of(targets, " "))
+    named("PyTorch").machine_code_for.emplace_back(target);
   if (const auto release = stated_value(recording, {fact::kBuiltForCudnn})) {
     (frameworks.size() == 1 ? frameworks.front() : named("")).built_for_cudnn = release;
   }

@@ -62,7 +62,7 @@ bool lost_space(std::string_view left, std::string_view right) {
 
 // In cuDNN's code, a space follows each comma and surrounds each binary operator.
 bool lost_space_in_code(std::string_view left, std::string_view right) {
-  constexpr std::string_view kOperators = " == != <= >= < > && || & | + - * / % << >> ? : ";
+  constexpr std::string_view kOperators = "== != <= >= < > && || & | + - * / % << >> ? :";
   const bool follows_operator = is_listed(left.substr(left.rfind(' ') + 1), kOperators);
   const std::string next(before(right, " "));
   if (is_one_of(left.back(), "=!<>&|") && is_one_of(right[0], "=!<>&|")) {

@@ -2,12 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
-#include <memory>
-
 #include "core/api/status.hpp"
 #include "core/model/elements.hpp"
-#include "tools/import/text.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::importer {
 namespace {
@@ -15,13 +12,10 @@ namespace {
 using api::Element;
 using model::Value;
 
-template <class T, class... Base>
-Value parsed(std::string_view text, Base... base) {
-  T number{};
-  const char* start = std::to_address(text.begin());
-  const char* end = start + text.size();
-  const auto [stop, error] = std::from_chars(start, end, number, base...);
-  return error == std::errc() && stop == end ? Value(number) : Value();
+template <class T>
+Value parsed(std::string_view text, auto... base) {
+  const std::optional<T> number = number_in<T>(text, base...);
+  return number ? Value(*number) : Value();
 }
 
 // Enums and flags read "NAME (NUMBER)".
@@ -74,7 +68,7 @@ std::optional<int64_t> integer_in(std::string_view text) { return whole_number(t
 
 std::optional<uint64_t> address_in(std::string_view text) {
   text = first_word(text);
-  return parsed<uint64_t>(text.starts_with("0x") ? text.substr(2) : text, 16).unsigned_integer();
+  return number_in<uint64_t>(text.starts_with("0x") ? text.substr(2) : text, 16);
 }
 
 std::optional<Value> value_in(std::string_view text, api::Type type, api::VersionId version) {
@@ -95,8 +89,8 @@ std::optional<Value> real_in(std::string_view text) {
 std::optional<Value::List> list_in(std::string_view text, api::Type type, api::VersionId version) {
   if (!text.starts_with('[') || !text.ends_with(']')) return {};
   Value::List list;
-  for (text = trimmed(text.substr(1, text.size() - 2)); !text.empty(); text = after(text, ",")) {
-    auto element = value_in(trimmed(before(text, ",")), type, version);
+  for (const std::string_view part : parts_of(trimmed(text.substr(1, text.size() - 2)), ",")) {
+    auto element = value_in(trimmed(part), type, version);
     if (!element) return {};
     list.push_back(std::move(*element));
   }

@@ -70,21 +70,9 @@ struct Attention : Node {
   std::set<const model::Operation*> parts{&source()};  // The operations that the above account for.
 
   explicit Attention(const Node& node) : Node(node) {
+    add_lengths(kQueryLengths, q ? &*q : nullptr, 2);
     // With a page table K holds pages, and a page's length is then a safe one.
-    const Tensor* rows = q ? &*q : nullptr;
-    const Tensor* columns = v ? &*v : nullptr;
-    add_lengths({spec::CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC,
-                 spec::CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_QDESC},
-                rows, 2);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC,
-                 spec::CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_KVDESC},
-                columns, 2);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC,
-                 spec::CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_QDESC},
-                rows, 2, Steering::kRunningSums);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC,
-                 spec::CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_KVDESC},
-                columns, 2, Steering::kRunningSums);
+    add_lengths(kKeyLengths, v ? &*v : nullptr, 2);
     if (form != kLegacy || field({spec::nHeads}).integer() <= 0) return;
     q = heads(spec::qoMaxSeqLength, spec::qProjSize, spec::qSize);
     k = heads(spec::kvMaxSeqLength, spec::kProjSize, spec::kSize);
@@ -132,10 +120,9 @@ struct Attention : Node {
       return found;
     }
     // Of one that is too odd to follow, only Q is known. No other pattern has three products.
-    const auto first = std::ranges::find_if(
-        products, [](const Matmul& each) { return stored(each.a).has_value(); });
-    if (first == products.end() || count < (std::ranges::any_of(steps, ends_scores) ? 2 : 3))
-      return {};
+    const Matmul* first =
+        first_if(products, [](const Matmul& each) { return stored(each.a).has_value(); });
+    if (first == nullptr || count < (std::ranges::any_of(steps, ends_scores) ? 2 : 3)) return {};
     Attention found(*first);
     found.form = kSpeltOut;
     found.is_backward = count > 2;
@@ -176,11 +163,10 @@ struct Attention : Node {
       return mask.source().tensors.size() == 3 &&
              mask.comparison.text() == spec::CUDNN_POINTWISE_CMP_GE;
     const auto writer_of = [&](const Tensor* output, const char* its_mode) {
-      const auto found = std::ranges::find_if(steps, [&](const Pointwise& step) {
+      return first_if(steps, [&](const Pointwise& step) {
         return output != nullptr && step.y != nullptr && step.y->uid == output->uid &&
                step.does(its_mode);
       });
-      return found != steps.end() ? &*found : nullptr;
     };
     const auto is_index = [&](const Tensor* operand, int64_t axis) {
       const Pointwise* index = writer_of(operand, spec::CUDNN_POINTWISE_GEN_INDEX);
@@ -196,11 +182,11 @@ struct Attention : Node {
     bool is_scaled = false;
     constexpr int kMostSteps = 64;  // Real graphs have a dozen, but a file's can have a cycle.
     for (int turn = 0; turn < kMostSteps && uid; ++turn) {
-      const auto step = std::ranges::find_if(steps, [&](const Pointwise& each) {
+      const Pointwise* step = first_if(steps, [&](const Pointwise& each) {
         return each.x != nullptr && each.x->uid == uid &&
                !each.does(spec::CUDNN_POINTWISE_GEN_INDEX);
       });
-      if (step == steps.end()) return false;
+      if (step == nullptr) return false;
       if (ends_scores(*step)) return true;
       uid = step->y != nullptr ? step->y->uid : std::nullopt;
       if (is_causal_mask(*step, steps)) {

@@ -166,35 +166,51 @@ struct Convolution : Node {
                                    spec::CUDNN_STATUS_SUCCESS});
   }
 
-  // Appends the same convolution as an operation of a graph, on these backend tensors.
-  model::Value append_operation(std::vector<model::Call>& calls,
-                                const std::array<model::Value, 3>& xwy) const {
-    using model::kDescriptorType;
-    const auto list = [](const Fields& all) { return model::Value::List(all.begin(), all.end()); };
-    const auto last = [](Names names) { return names.end()[-1].data(); };
+  // What a backend convolution descriptor holds. Each list has a number for each spatial axis.
+  struct Settings {
+    Numbers before, after, stride, dilation;
+    model::Value compute_type;
+    model::Value mode = spec::CUDNN_CROSS_CORRELATION;
+  };
+
+  // Appends an operation of a graph on these backend tensors, for the caller to finalize.
+  static model::DescriptorCalls describe(std::vector<model::Call>& calls, Pass which,
+                                         const std::array<model::Value, 3>& xwy,
+                                         const Settings& given, const std::string& settings_name,
+                                         const std::string& name) {
     model::DescriptorCalls settings(calls, spec::CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
-                                    "convolution1");
+                                    settings_name);
     settings.set(spec::CUDNN_ATTR_CONVOLUTION_COMP_TYPE, spec::CUDNN_TYPE_DATA_TYPE,
-                 list({compute_type}));
+                 {given.compute_type});
     settings.set(spec::CUDNN_ATTR_CONVOLUTION_CONV_MODE, spec::CUDNN_TYPE_CONVOLUTION_MODE,
-                 list({mode}));
-    settings.set(spec::CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, spec::CUDNN_TYPE_INT64,
-                 {uint64_t{spatial_rank()}});
-    settings.set(spec::CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, spec::CUDNN_TYPE_INT64,
-                 list(window.before));
-    settings.set(spec::CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, spec::CUDNN_TYPE_INT64,
-                 list(window.after));
-    settings.set(spec::CUDNN_ATTR_CONVOLUTION_DILATIONS, spec::CUDNN_TYPE_INT64, list(dilation));
-    settings.set(spec::CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, spec::CUDNN_TYPE_INT64,
-                 list(window.stride));
+                 {given.mode});
+    for (const auto& [attribute, numbers] :
+         {std::pair(spec::CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Numbers{std::ssize(given.stride)}),
+          {spec::CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, given.before},
+          {spec::CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, given.after},
+          {spec::CUDNN_ATTR_CONVOLUTION_DILATIONS, given.dilation},
+          {spec::CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, given.stride}}) {
+      settings.set(attribute, spec::CUDNN_TYPE_INT64, {numbers.begin(), numbers.end()});
+    }
     const model::Value finalized = settings.finalize();
 
+    const Roles& roles = kRoles[which];
+    model::DescriptorCalls operation(calls, roles.kind, name);
+    const model::Value* operand = xwy.data();
+    for (const Names names : {roles.x, roles.w, roles.y})
+      operation.set(names.end()[-1].data(), model::kDescriptorType, {*operand++});
+    operation.set(roles.settings, model::kDescriptorType, {finalized});
+    return operation;
+  }
+
+  // Appends this legacy convolution in that form.
+  model::Value append_operation(std::vector<model::Call>& calls,
+                                const std::array<model::Value, 3>& xwy) const {
+    const Settings settings{
+        integers(window.before), integers(window.after), integers(window.stride),
+        integers(dilation),      compute_type,           mode};
+    auto operation = describe(calls, pass, xwy, settings, "convolution1", "operation1");
     const Roles& roles = kRoles[pass];
-    model::DescriptorCalls operation(calls, roles.kind, "operation1");
-    operation.set(last(roles.x), kDescriptorType, {xwy[0]});
-    operation.set(last(roles.w), kDescriptorType, {xwy[1]});
-    operation.set(last(roles.y), kDescriptorType, {xwy[2]});
-    operation.set(roles.settings, kDescriptorType, {finalized});
     const char* type =
         x->data_type == spec::CUDNN_DATA_DOUBLE ? spec::CUDNN_TYPE_DOUBLE : spec::CUDNN_TYPE_FLOAT;
     if (const auto alpha = argument(spec::alpha).real()) operation.set(roles.alpha, type, {*alpha});

@@ -23,9 +23,8 @@ struct Ctc : Node {
     Numbers lengths =
         argument(takes({spec::labelLengths}) ? spec::labelLengths : spec::hostLabelLengths)
             .integers();
-    for (const model::Buffer& buffer : recording_->buffers) {
-      if (buffer.name == argument(spec::labelLengths).text()) lengths = buffer.contents.integers();
-    }
+    if (const auto* buffer = buffer_named(*recording_, argument(spec::labelLengths).text()))
+      lengths = buffer->contents.integers();
     return lengths.empty() ? field({spec::maxLabelLength}).integer().value_or(0)
                            : std::ranges::max(lengths);
   }

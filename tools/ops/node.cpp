@@ -137,7 +137,10 @@ void Node::add_lengths(Names names, const Tensor* along, size_t axis_from_end,
                        Steering::Kind kind) {
   const bool is_known = along != nullptr && along->bytes && along->dims.size() >= axis_from_end;
   const int64_t steps = is_known ? along->dims[along->dims.size() - axis_from_end] : 0;
-  for (const Tensor* each : tensors(names)) steering.push_back({each, kind, steps});
+  for (const Tensor* each : tensors(names)) {
+    const bool are_sums = each->parameter.find("_CU_SEQ_LEN_") != std::string_view::npos;
+    steering.push_back({each, are_sums ? Steering::kRunningSums : kind, steps});
+  }
 }
 
 }  // namespace cudnnspy::ops

@@ -2,13 +2,12 @@
 // backend graph with those inside it. Its arguments are looked up by the spec's names for them.
 #pragma once
 
-#include <algorithm>
 #include <memory>
 
 #include "api_constants.hpp"
 #include "core/model/problem.hpp"
-#include "core/model/recording.hpp"
 #include "tools/ops/layout.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::ops {
 
@@ -126,6 +125,7 @@ class Node {
   void add_data(Names names);
   // Each of the others must have the first one's dimensions.
   void add_agreement(Names first, Names others, bool broadcasts = false, size_t leading = SIZE_MAX);
+  // cuDNN has CU_SEQ_LEN in the names of those that are running sums.
   void add_lengths(Names names, const Tensor* along, size_t axis_from_end,
                    Steering::Kind kind = Steering::kLengths);
 

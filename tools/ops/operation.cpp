@@ -84,8 +84,7 @@ const model::Buffer* buffer_of(const model::Recording& recording, const model::O
                            : pack != nullptr           ? buffer_in_pack(*pack, tensor)
                            : index < parameters.size() ? call.args[index].text()
                                                        : "";
-  const auto found = std::ranges::find(recording.buffers, name, &model::Buffer::name);
-  return found != recording.buffers.end() ? &*found : nullptr;
+  return buffer_named(recording, name);
 }
 
 }  // namespace cudnnspy::ops

@@ -17,9 +17,7 @@
 namespace cudnnspy::ops {
 
 // Anything else. It is still shown, replayed, and exported as C++.
-struct Opaque : Node {
-  static bool matches(const Node& /*any*/) { return true; }
-};
+struct Opaque : Node {};
 
 // A node is of the first type that matches it.
 struct Operation : std::variant<Convolution, Pooling, Matmul, Norm, Rnn, Ctc, Attention,

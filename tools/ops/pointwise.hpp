@@ -63,14 +63,9 @@ struct Pointwise : Node {
     add_data(
         {spec::CUDNN_ATTR_OPERATION_POINTWISE_XDESC, spec::CUDNN_ATTR_OPERATION_POINTWISE_YDESC,
          spec::CUDNN_ATTR_OPERATION_POINTWISE_DXDESC, spec::CUDNN_ATTR_OPERATION_POINTWISE_DYDESC});
-    add_lengths({spec::CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC}, x, 2);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_KVDESC}, x, 1);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_QDESC}, x, 2,
-                Steering::kRunningSums);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_KVDESC}, x, 1,
-                Steering::kRunningSums);
-    add_lengths({spec::CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC}, x, 1,
-                Steering::kBandWidth);
+    add_lengths(kQueryLengths, x, 2);
+    add_lengths(kKeyLengths, x, 1);
+    add_lengths(kLeftBound, x, 1, Steering::kBandWidth);
   }
 
   [[nodiscard]] bool masks() const {

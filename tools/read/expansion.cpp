@@ -1,11 +1,14 @@
-#include "tools/read/expansion.hpp"
+// The views of a recording go through a descriptor wherever it is named, so a small file that names
+// a large one often could take hours.
 
 #include <fmt/format.h>
 
 #include <unordered_map>
 
+#include "api_constants.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/limits.hpp"
+#include "tools/read/validate.hpp"
 
 namespace cudnnspy::read {
 namespace {
@@ -64,7 +67,8 @@ void check_expansion(const model::Recording& recording, uint64_t& total) {
   }
   for (const Call& call : recording.calls) {
     // A variant pack is resolved against all that its plan refers to.
-    total += weight_of_named(call, with_children) + (call.arg("variantPack").is_null() ? 0 : whole);
+    total +=
+        weight_of_named(call, with_children) + (call.arg(spec::variantPack).is_null() ? 0 : whole);
     if (total <= kMostExpandedValues) continue;
     throw BadInput(fmt::format(
         "calls[{}] ({}): with each descriptor counted wherever it is used, the calls hold more "

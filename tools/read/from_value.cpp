@@ -2,26 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/model/json.hpp"
 #include "core/model/text.hpp"
 #include "tools/read/bad_input.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::read {
 namespace {
-
-const Value& member_or_null(const Value& object, std::string_view key) {
-  const Value* member = object.member(key);
-  return member != nullptr ? *member : Value::null();
-}
 
 // The names of the arguments tell which of a function's signatures was called.
 const api::Function& signature_for(std::span<const api::Function> signatures, const Value& args) {
   for (const api::Function& function : signatures) {
     const auto given = [&](const api::Parameter& p) { return args.member(p.name) != nullptr; };
     if (args.get<Value::Members>()->size() == function.parameters.size() &&
-        std::all_of(function.parameters.begin(), function.parameters.end(), given)) {
+        std::ranges::all_of(function.parameters, given)) {
       return function;
     }
   }
@@ -77,8 +71,8 @@ void from_value(const Value& value, const std::string& place, std::string& out) 
 
 void from_value(const Value& value, const std::string& place, model::Call& out) {
   if (value.get<Value::Members>() == nullptr) reject(place, "an object", value);
-  const Value& name = member_or_null(value, "fn");
-  const Value& args = member_or_null(value, "args");
+  const Value& name = member_of(value, "fn");
+  const Value& args = member_of(value, "args");
   const auto signatures = api::functions_named(name.text());
   if (signatures.empty()) reject(place + ".fn", "a function that this cudnnspy knows", name);
   if (args.get<Value::Members>() == nullptr) reject(place + ".args", "an object", args);
@@ -93,7 +87,7 @@ void from_value(const Value& value, const std::string& place, model::Call& out) 
     if (given == nullptr) throw BadInput(place + ".args: " + parameter.name + " is missing");
     out.args.push_back(*given);
   }
-  const Value& status = member_or_null(value, "status");
+  const Value& status = member_of(value, "status");
   if (!status.is_null()) from_value(status, place + ".status", out.status);
 }
 

@@ -7,10 +7,8 @@
 #include "core/model/text.hpp"
 #include "tools/read/bad_input.hpp"
 #include "tools/read/from_value.hpp"
-#include "tools/read/limits.hpp"
+#include "tools/read/lookup.hpp"
 #include "tools/read/parse_json.hpp"
-#include "tools/read/text_file.hpp"
-#include "tools/read/unpack.hpp"
 #include "tools/read/validate.hpp"
 
 namespace cudnnspy::read {
@@ -20,13 +18,11 @@ namespace {
 constexpr size_t kMostDamagedFiles = 16;
 
 void check_format(const Value& root) {
-  const Value* format = root.member("format");
-  if (format == nullptr || format->text() != model::kFormatName) {
+  if (member_of(root, "format").text() != model::kFormatName) {
     throw BadInput(
         fmt::format(R"(not a cudnnspy replay file: it lacks "format": "{}")", model::kFormatName));
   }
-  const Value& version =
-      root.member("version") != nullptr ? *root.member("version") : Value::null();
+  const Value& version = member_of(root, "version");
   if (version.unsigned_integer().value_or(0) == 0) reject("version", "a format version", version);
   if (version.integer() != model::kFormatVersion) {
     throw BadInput(fmt::format(
@@ -37,6 +33,7 @@ void check_format(const Value& root) {
   if (failure == nullptr ||
       (failure->get<Value::Members>() != nullptr && failure->member("kind") == nullptr))
     throw BadInput("failure.kind is missing");
+  if (root.member("calls") == nullptr) throw BadInput(R"(it lacks "calls")");
 }
 
 }  // namespace
@@ -46,9 +43,6 @@ model::Recording parse_recording(std::string_view text) {
     throw BadInput("the file is empty");
   const Value root = parse_json(text);
   check_format(root);
-  for (const char* key : {"failure", "calls"}) {
-    if (root.member(key) == nullptr) throw BadInput(fmt::format(R"(it lacks "{}")", key));
-  }
   model::Recording recording;
   from_value(root, "", recording);
   validate(recording);

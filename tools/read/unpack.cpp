@@ -2,14 +2,13 @@
 
 #include <zlib.h>
 
-#include <algorithm>
-#include <charconv>
 #include <map>
 #include <utility>
 
 #include "core/model/packed_bytes.hpp"
 #include "core/model/recording.hpp"
 #include "tools/read/bad_input.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::read {
 namespace {
@@ -18,12 +17,12 @@ namespace {
 constexpr size_t kMostLines = 1'000'000;
 
 // Takes a number and the character that must follow it from the front of the text.
-std::optional<size_t> take_number(std::string_view& text, char after) {
-  size_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end == text.data() + text.size() || *end != after) return {};
-  text.remove_prefix(end + 1 - text.data());
-  return number;
+std::optional<size_t> take_number(std::string_view& text, std::string_view end) {
+  const std::string_view digits = run_of(text, kDigits);
+  text.remove_prefix(digits.size());
+  if (!text.starts_with(end)) return {};
+  text.remove_prefix(end.size());
+  return number_in<size_t>(digits);
 }
 
 // Takes the line's end too, of whichever system.
@@ -35,7 +34,7 @@ std::string_view take_line(std::string_view& text) {
 
 // What follows the run of backticks or tildes, if the line starts with one.
 std::optional<std::string_view> after_fence(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  line.remove_prefix(run_of(line, " \t").size());
   if (!line.starts_with("```") && !line.starts_with("~~~")) return {};
   return line.substr(std::min(line.find_first_not_of(line.front()), line.size()));
 }
@@ -59,7 +58,7 @@ std::optional<std::string> unpacked(std::string_view text, size_t most_bytes) {
   const bool compressed = text.starts_with(model::kZlibPrefix);
   if (!compressed && !text.starts_with(model::kRawPrefix)) return {};
   text.remove_prefix(text.find(':') + 1);
-  const auto size = take_number(text, ':');
+  const auto size = take_number(text, ":");
   auto stored = model::from_base64(text);
   if (!size || !stored || *size > most_bytes) return {};
   if (!compressed) return stored->size() == *size ? stored : std::nullopt;
@@ -87,16 +86,16 @@ std::vector<PrintedFile> files_in_log(std::string_view log) {
   size_t lines = 0;
   for (size_t at = 0; (at = log.find(model::kLogMarker, at)) != std::string_view::npos;) {
     std::string_view line = log.substr(at += model::kLogMarker.size(), 4096);
-    const std::string_view name = line.substr(0, line.find(' '));
-    line.remove_prefix(std::min(name.size() + 1, line.size()));
-    const auto part = take_number(line, '/');
-    const auto parts = take_number(line, ' ');
+    const std::string_view name = before(line, " ");
+    line = after(line, " ");
+    const auto part = take_number(line, "/");
+    const auto parts = take_number(line, " ");
     if (!part || !parts) continue;
     if (++lines > kMostLines) throw BadInput("the log has over a million lines of replay files");
     const auto [entry, is_new] = copies.try_emplace(name, Copy{files.size(), *parts});
     if (is_new) files.push_back({std::string(name)});
     Copy& copy = entry->second;
-    const std::string_view piece = line.substr(0, line.find_first_not_of(digits));
+    const std::string_view piece = run_of(line, digits);
     if (copy.pieces.emplace(*part, piece).first->second != piece || copy.parts != *parts) {
       copy = {copy.place, *parts, {{*part, piece}}};
     }
@@ -120,7 +119,7 @@ std::optional<std::string> file_in_markdown(std::string_view markdown) {
         opening->data() - markdown.data() + std::min(opening->find('{'), opening->size());
     rest = markdown.substr(start);
     const std::string_view block = take_fenced_block(rest);
-    if (block.find(mark) == std::string_view::npos) continue;
+    if (!contains(block, mark)) continue;
     if (file) throw BadInput("the text holds more than one replay file: keep one");
     // So that an error has the line number that an editor shows.
     file = std::string(std::count(markdown.begin(), markdown.begin() + start, '\n'), '\n')

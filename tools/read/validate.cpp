@@ -13,7 +13,6 @@
 #include "core/model/tensor.hpp"
 #include "core/model/to_value.hpp"
 #include "tools/read/bad_input.hpp"
-#include "tools/read/expansion.hpp"
 #include "tools/read/from_value.hpp"
 #include "tools/read/inventory.hpp"
 #include "tools/read/unpack.hpp"
@@ -51,25 +50,20 @@ class Checker {
       : recording_(recording), built_(recording.calls) {}
 
   void run(uint64_t& expanded) {
-    using model::FailureKind;
     require_at_most("stated", kMostStatements, recording_.stated.size());
     for (const auto& [fact, value, line] : recording_.stated) {
       require_at_most("a statement's text", kLongestStatement, fact.size() + value.size());
     }
     if (recording_.calls.empty() && recording_.stated.empty() &&
-        recording_.failure.kind != FailureKind::kRequested) {
+        recording_.failure.kind != model::FailureKind::kRequested) {
       reject("calls", "at least the call that failed", Value::List());
     }
     check_expansion(recording_, expanded);
     check_buffers();
     for (const model::UnseenObject& object : recording_.unseen) unseen_.insert(object.name);
-    for (size_t number = 0; number < recording_.calls.size(); ++number) {
-      const Call& call = recording_.calls[number];
-      for (size_t i = 0; i < call.args.size(); ++i) {
-        number_ = number;
-        index_ = i;
-        check_argument(call, i);
-      }
+    for (number_ = 0; number_ < recording_.calls.size(); ++number_) {
+      const Call& call = recording_.calls[number_];
+      for (index_ = 0; index_ < call.args.size(); ++index_) check_argument(call, index_);
       if (call.function->subject_is(Role::kDestroys)) {
         objects_.erase(call.args[call.function->subject].text());
       }

@@ -3,9 +3,8 @@
 #include "tools/import/format.hpp"
 
 namespace cudnnspy::importer {
-namespace {
 
-constexpr Phrase kCollectEnvPhrases[] = {
+const Format kCollectEnv = {
     {"CUDA used to build PyTorch~<built-for-cuda>"},
     {"CUDA runtime version~<installed-cuda>"},  // It is nvcc's.
     {"torch.version.cuda~<built-for-cuda>"},
@@ -14,9 +13,5 @@ constexpr Phrase kCollectEnvPhrases[] = {
     {"CuDNN\t<loaded-cudnn> (built against CUDA <built-for-cuda>"},
     {"CUDA_VERSION=<built-for-cuda>, CUDNN_VERSION=<packaged-cudnn>"},
 };
-
-}  // namespace
-
-const Format kCollectEnv{.phrases = kCollectEnvPhrases};
 
 }  // namespace cudnnspy::importer

@@ -41,13 +41,15 @@ model::Recording lt_recording(std::string_view text, const Context& context,
             {product,
              blas_enumerator(EnumId::cublasComputeType_t, product_argument(text, {"computeType"})),
              type({"scaleType"})});
+  const auto transposes = [&](const char* label, const char* attribute) {
+    if (product_argument(text, {label}) == 0) return false;
+    draft.add(Fn::cublasLtMatmulDescSetAttribute,
+              {product, attribute, Value::List{spec::CUBLAS_OP_T}, 4});
+    return true;
+  };
   const auto layout = [&](const Value& its_type, int64_t rows, int64_t columns, int64_t leading,
-                          const char* transposition) {
-    if (transposition != nullptr) {
-      draft.add(Fn::cublasLtMatmulDescSetAttribute,
-                {product, transposition, Value::List{spec::CUBLAS_OP_T}, 4});
-      std::swap(rows, columns);
-    }
+                          bool turns) {
+    if (turns) std::swap(rows, columns);
     Value name = draft.new_name("layout");
     draft.add(Fn::cublasLtMatrixLayoutCreate, {name, its_type, static_cast<uint64_t>(rows),
                                                static_cast<uint64_t>(columns), leading});
@@ -61,31 +63,17 @@ model::Recording lt_recording(std::string_view text, const Context& context,
   const int64_t k = product_argument(sizes, {"k"});
   const Value a =
       layout(type({"abcType", "abType", "aType"}), m, k, product_argument(text, {"mat1_ld", "lda"}),
-             product_argument(text, {"transpose_mat1"}) != 0 ? spec::CUBLASLT_MATMUL_DESC_TRANSA
-                                                             : nullptr);
+             transposes("transpose_mat1", spec::CUBLASLT_MATMUL_DESC_TRANSA));
   const Value b =
       layout(type({"abcType", "abType", "bType"}), k, n, product_argument(text, {"mat2_ld", "ldb"}),
-             product_argument(text, {"transpose_mat2"}) != 0 ? spec::CUBLASLT_MATMUL_DESC_TRANSB
-                                                             : nullptr);
+             transposes("transpose_mat2", spec::CUBLASLT_MATMUL_DESC_TRANSB));
   const Value c = layout(type({"cType", "resultType"}), m, n,
-                         product_argument(text, {"result_ld", "ldc"}), nullptr);
+                         product_argument(text, {"result_ld", "ldc"}), false);
   const Value result = draft.buffer("D", {});
-  draft.add(Fn::cublasLtMatmul, {handle,
-                                 product,
-                                 1.0,
-                                 draft.buffer("A", {}),
-                                 a,
-                                 draft.buffer("B", {}),
-                                 b,
-                                 0.0,
-                                 result,
-                                 c,
-                                 result,
-                                 c,
-                                 {},
-                                 {},
-                                 0,
-                                 {}});
+  const Value none;  // For the algorithm, the workspace and the stream.
+  draft.add(Fn::cublasLtMatmul,
+            {handle, product, 1.0, draft.buffer("A", {}), a, draft.buffer("B", {}), b, 0.0, result,
+             c, result, c, none, none, 0, none});
   return context.conclude(draft, blas_status(status));
 }
 
@@ -126,23 +114,17 @@ void read_product(Match& match, Findings& findings) {
     if (shown[at] == '\n' && is_digit(shown[at - 1]))
       shown[at] = is_digit(shown[at + 1]) ? ';' : ' ';
   }
-  findings.add_problem(
-      match, "cuBLAS's arguments",
-      [text = without_spaces(shown)](const Context& context, const std::string& status) {
-        return Make(text, context, status);
-      });
+  findings.add_problem(match, "cuBLAS's arguments", std::bind_front(Make, without_spaces(shown)));
 }
 
-constexpr Phrase kCublasPhrases[] = {
+}  // namespace
+
+const Format kCublas = {
     {.pattern = "cublasLtMatmul with", .read = read_product<lt_recording>},
     {.pattern = "Blas <w> launch failed", .read = read_product<gemm_recording>},
     {"On entry to*parameter number <n> had an illegal value", fact::kMessage,
      message::kIllegalValue},
     {"must be non-negative and less than", fact::kMessage, message::kTooLarge, "argument"},
 };
-
-}  // namespace
-
-const Format kCublas{.phrases = kCublasPhrases};
 
 }  // namespace cudnnspy::importer

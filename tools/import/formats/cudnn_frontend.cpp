@@ -1,6 +1,5 @@
 // cudnn-frontend's messages, and the JSON that it prints of a graph.
 
-#include "tools/import/format.hpp"
 #include "tools/import/graph.hpp"
 #include "tools/read/parse_json.hpp"
 
@@ -21,19 +20,19 @@ struct NodeKind {
 };
 
 constexpr NodeKind kNodeKinds[] = {
-    {" SDPA SDPA_FWD ", spec::CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR, "SDPA_FWD_",
+    {"SDPA SDPA_FWD", spec::CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR, "SDPA_FWD_",
      "Q=QDESC K=KDESC V=VDESC O=ODESC Stats=STATSDESC Attn_scale=SCALEDESC SEQ_LEN_Q=SEQ_LEN_QDESC "
      "SEQ_LEN_KV=SEQ_LEN_KVDESC Page_table_K=PAGE_TABLE_KDESC Page_table_V=PAGE_TABLE_VDESC"},
-    {" SDPA_BWD ", spec::CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR, "SDPA_BWD_",
+    {"SDPA_BWD", spec::CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR, "SDPA_BWD_",
      "Q=QDESC K=KDESC V=VDESC O=ODESC Stats=STATSDESC Attn_scale=SCALEDESC SEQ_LEN_Q=SEQ_LEN_QDESC "
      "SEQ_LEN_KV=SEQ_LEN_KVDESC dO=DODDESC dQ=DQDESC dK=DKDESC dV=DVDESC"},
-    {" MATMUL ", spec::CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR, "MATMUL_",
+    {"MATMUL", spec::CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR, "MATMUL_",
      "A=ADESC B=BDESC C=CDESC"},
-    {" REDUCTION ", spec::CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR, "REDUCTION_",
+    {"REDUCTION", spec::CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR, "REDUCTION_",
      "X=XDESC Y=YDESC"},
-    {" POINTWISE ", spec::CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR, "POINTWISE_",
+    {"POINTWISE", spec::CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR, "POINTWISE_",
      "IN_0=XDESC IN_1=BDESC IN_2=TDESC OUT_0=YDESC"},
-    {" LAYER_NORM RMS_NORM INSTANCE_NORM ", spec::CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR,
+    {"LAYER_NORM RMS_NORM INSTANCE_NORM", spec::CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR,
      "NORM_FWD_",
      "X=XDESC SCALE=SCALE_DESC BIAS=BIAS_DESC EPSILON=EPSILON_DESC Y=YDESC MEAN=MEAN_DESC "
      "INV_VARIANCE=INV_VARIANCE_DESC"},
@@ -45,22 +44,17 @@ constexpr const char* kConvolutionNodes[][4] = {{"CONV_FPROP", "X", "W", "Y"},
                                                 {"CONV_DGRAD", "DX", "W", "DY"},
                                                 {"CONV_WGRAD", "X", "DW", "DY"}};
 
-const Value& member_of(const Value& object, std::string_view key) {
-  const Value* member = object.member(key);
-  return member != nullptr ? *member : Value::null();
-}
-
 bool is_true(const Value& flag) { return flag.get<bool>() != nullptr && *flag.get<bool>(); }
 
 // Only a name that the spec has can reach the file.
-Value enumerator_of(api::EnumId type, const std::string& name, const char* what) {
+std::string enumerator_of(api::EnumId type, const std::string& name, const char* what) {
   if (api::enumeration(type).find(name) == nullptr) throw Lacks(what);
   return name;
 }
 
 class FrontendGraph {
  public:
-  FrontendGraph(const Value& root, Draft& draft) : root_(root), draft_(draft), graph_(draft) {}
+  explicit FrontendGraph(const Value& root) : root_(root) {}
 
   model::Recording recording(const Context& context, const std::string& status) {
     const Value::List& nodes = member_of(root_, "nodes").list();
@@ -71,7 +65,7 @@ class FrontendGraph {
 
  private:
   // Null is the graph's default.
-  Value data_type(const Value& own, const char* usual) const {
+  std::string data_type(const Value& own, const char* usual) const {
     const Value& type = own.text().empty() ? member_of(member_of(root_, "context"), usual) : own;
     return enumerator_of(api::EnumId::cudnnDataType_t, "CUDNN_DATA_" + type.text(), "a data type");
   }
@@ -95,11 +89,13 @@ class FrontendGraph {
                             std::to_string(member_of(shown, "uid").integer().value_or(0));
     if (tensors_.contains(key)) return tensors_[key];
     const bool is_virtual = is_true(member_of(shown, "is_virtual"));
-    const Graph::Tensor made{data_type(member_of(shown, "data_type"),
-                                       is_virtual ? "intermediate_data_type" : "io_data_type"),
-                             member_of(shown, "dim").integers(),
-                             member_of(shown, "stride").integers(), is_virtual,
-                             is_true(member_of(shown, "is_pass_by_value"))};
+    const ShownTensor made{
+        .type = data_type(member_of(shown, "data_type"),
+                          is_virtual ? "intermediate_data_type" : "io_data_type"),
+        .dims = member_of(shown, "dim").integers(),
+        .strides = member_of(shown, "stride").integers(),
+        .is_virtual = is_virtual,
+        .by_value = is_true(member_of(shown, "is_pass_by_value"))};
     if (made.dims.empty() || made.strides.empty()) throw Lacks("the shape of a tensor");
     return tensors_[key] = graph_.add_tensor(made);
   }
@@ -110,22 +106,21 @@ class FrontendGraph {
     for (const auto& row : kConvolutionNodes) {
       if (tag != row[0]) continue;
       const auto at = [&](size_t port) { return tensor(tensor_at(node, row[port])); };
+      const bool is_flipped = member_of(node, "math_mode").text() == "CONVOLUTION";
       return graph_.add_convolution(
           static_cast<ops::Convolution::Pass>(&row - kConvolutionNodes), {at(1), at(2), at(3)},
           {numbers("pre_padding"), numbers("post_padding"), numbers("stride"), numbers("dilation"),
-           member_of(node, "math_mode").text() == "CONVOLUTION"},
-          compute_type(node));
+           compute_type(node),
+           is_flipped ? spec::CUDNN_CONVOLUTION : spec::CUDNN_CROSS_CORRELATION});
     }
-    const auto* kind = std::ranges::find_if(
-        kNodeKinds, [&](const NodeKind& each) { return is_listed(tag, each.tags); });
-    if (kind == std::end(kNodeKinds))
-      throw Lacks("nodes that are all of kinds that can be imported");
+    const auto* kind =
+        first_if(kNodeKinds, [&](const NodeKind& each) { return is_listed(tag, each.tags); });
+    if (kind == nullptr) throw Lacks("nodes that are all of kinds that can be imported");
     std::vector<std::pair<std::string, Value>> children;
     const bool is_backward = member_of(node, "mode").text().ends_with("_BWD");
-    for (std::string_view ports = is_backward ? kBackwardPorts : kind->ports; !ports.empty();
-         ports = after(ports, " ")) {
-      const Value& shown = tensor_at(node, before(ports, "="));
-      if (!shown.is_null()) children.emplace_back(before(after(ports, "="), " "), tensor(shown));
+    for (const std::string_view port : parts_of(is_backward ? kBackwardPorts : kind->ports, " ")) {
+      const Value& shown = tensor_at(node, before(port, "="));
+      if (!shown.is_null()) children.emplace_back(after(port, "="), tensor(shown));
     }
     if (tag.starts_with("SDPA")) {
       draft_.note(
@@ -185,8 +180,8 @@ class FrontendGraph {
   }
 
   const Value& root_;
-  Draft& draft_;
-  Graph graph_;
+  Draft draft_{0};
+  Graph graph_{draft_};
   std::map<std::string, Value> tensors_;
 };
 
@@ -209,15 +204,16 @@ Value graph_json(std::string_view text) {
 
 void read_graph(Match& match, Findings& findings) {
   if (!findings.wants_problem(match) || !without_spaces(match.lead(40)).ends_with("{\"")) return;
+  const std::string text = without_spaces(match.text.substr(0, kLongestGraph));
   findings.add_problem(match, "cudnn-frontend's graph",
-                       [text = without_spaces(match.text.substr(0, kLongestGraph))](
-                           const Context& context, const std::string& status) {
-                         Draft draft(0);
-                         return FrontendGraph(graph_json(text), draft).recording(context, status);
+                       [text](const Context& context, const std::string& status) {
+                         return FrontendGraph(graph_json(text)).recording(context, status);
                        });
 }
 
-constexpr Phrase kCudnnFrontendPhrases[] = {
+}  // namespace
+
+const Format kCudnnFrontend = {
     {.pattern = "context\": { \"compute_data_type\"", .read = read_graph},
     {.pattern = "nodes\": [ {*\"inputs\": [ [ \"", .read = read_graph},
     {"cudnn_backend_version\": \"<loaded-cudnn>"},
@@ -237,9 +233,5 @@ constexpr Phrase kCudnnFrontendPhrases[] = {
     {"cudnnFinalize Descriptor Failed", fact::kCall, "cudnnBackendFinalize"},
     {"execute(handle, plan*failed with message", fact::kCall, "cudnnBackendExecute"},
 };
-
-}  // namespace
-
-const Format kCudnnFrontend{.phrases = kCudnnFrontendPhrases};
 
 }  // namespace cudnnspy::importer

@@ -9,14 +9,13 @@ namespace {
 
 // Templates ask for these lines of cudnn.h.
 void read_header_release(Match& match, Findings& findings) {
-  const std::string all =
-      fmt::format("{}.{}.{}", match.number(0), match.number(1), match.number(2));
-  std::string_view text = all;
-  if (const auto cudnn = take_capture(fact::kInstalledCudnn, text))
-    findings.state(match, fact::kInstalledCudnn, *cudnn);
+  findings.state_spelt(match, fact::kInstalledCudnn,
+                       fmt::format("{}.{}.{}", match.number(0), match.number(1), match.number(2)));
 }
 
-constexpr Phrase kIssueTemplatePhrases[] = {
+}  // namespace
+
+const Format kIssueTemplate = {
     {"CUDA~<installed-cuda>"},
     {"cuDNN~<installed-cudnn>"},
     {"driver~<driver>"},
@@ -27,9 +26,5 @@ constexpr Phrase kIssueTemplatePhrases[] = {
     {"CUDA\t/\tcuDNN~<installed-cuda>\t/~<installed-cudnn>"},
     {"CUDA\t/\tcuDNN~<installed-cuda>\t,~<installed-cudnn>"},
 };
-
-}  // namespace
-
-const Format kIssueTemplate{.phrases = kIssueTemplatePhrases};
 
 }  // namespace cudnnspy::importer

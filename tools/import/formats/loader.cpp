@@ -16,9 +16,8 @@ constexpr std::string_view kLibraryStems[] = {
 
 // Any other folder could name its owner.
 constexpr std::string_view kUsualFolders =
-    " usr local opt lib bin cuda cudnn toolkit targets x86_ aarch linux gnu compat stubs wsl "
-    "nvidia tegra sbsa "
-    "python site dist packages conda miniconda anaconda envs venv torch home ";
+    "usr local opt lib bin cuda cudnn toolkit targets x86_ aarch linux gnu compat stubs wsl nvidia "
+    "tegra sbsa python site dist packages conda miniconda anaconda envs venv torch home";
 
 // Empty unless the path ends in one of those libraries.
 std::string library_in(std::string_view path) {
@@ -39,8 +38,7 @@ std::string library_in(std::string_view path) {
 }
 
 bool is_usual_folder(std::string_view name) {
-  for (; !name.empty(); name = after(name, "-")) {
-    const std::string_view part = before(name, "-");
+  for (const std::string_view part : parts_of(name, "-")) {
     const std::string_view word = part.substr(0, part.find_last_not_of(".0123456789") + 1);
     if (part.size() > 12 || std::ranges::count(part, '.') > 2 ||
         (word.empty() ? part.find('.') - 1 > 1 : !is_listed(word, kUsualFolders)))
@@ -82,10 +80,9 @@ void state_missing(Match& match, Findings& findings, std::string_view path) {
   if (library.empty()) return;
   findings.state(match, fact::kMissingLibrary, library);
   // cuDNN asks for its parts by its own release first.
-  std::string_view release = after(library, ".so.");
-  if (!library.starts_with("libcudnn_") || !contains(release, ".")) return;
-  if (const auto loaded = take_capture(fact::kLoadedCudnn, release))
-    findings.state(match, fact::kLoadedCudnn, *loaded);
+  const std::string_view release = after(library, ".so.");
+  if (library.starts_with("libcudnn_") && contains(release, "."))
+    findings.state_spelt(match, fact::kLoadedCudnn, release);
 }
 
 void missing_before(Match& match, Findings& findings) {
@@ -109,7 +106,7 @@ void missing_after(Match& match, Findings& findings) {
 }
 
 void missing_by_title(Match& match, Findings& findings) {
-  if (is_listed(match.captures[0].value, " cuDNN cuBLAS CUDA cuFFT cuSOLVER cuSPARSE ")) {
+  if (is_listed(match.captures[0].value, "cuDNN cuBLAS CUDA cuFFT cuSOLVER cuSPARSE")) {
     findings.state(match, fact::kMissingLibrary, match.captures[0].value);
   }
 }
@@ -128,15 +125,15 @@ void read_unfit(Match& match, Findings& findings) {
 
 void read_opened(Match& match, Findings& findings) {
   const std::string library = library_in(path_after(match.after));
-  std::string_view release = after(library, library.starts_with("lib") ? ".so." : "64_");
+  const std::string_view release = after(library, library.starts_with("lib") ? ".so." : "64_");
   if (!contains(library, "cudart")) return;
   // From CUDA 11, every minor has the same name.
-  if (release.starts_with("11")) release = "11";
-  if (const auto cuda = take_capture(fact::kPackagedCuda, release))
-    findings.state(match, fact::kPackagedCuda, *cuda);
+  findings.state_spelt(match, fact::kPackagedCuda, release.starts_with("11") ? "11" : release);
 }
 
-constexpr Phrase kLoaderPhrases[] = {
+}  // namespace
+
+const Format kLoader = {
     {.pattern = "cannot open shared object file", .read = missing_before},
     {.pattern = "or one of its dependencies", .read = missing_before},
     {.pattern = "is not found or cannot be loaded", .read = missing_before},
@@ -165,9 +162,5 @@ constexpr Phrase kLoaderPhrases[] = {
     {.pattern = "Successfully opened dynamic library", .read = read_opened},
     {.pattern = "successfully opened CUDA library", .read = read_opened},
 };
-
-}  // namespace
-
-const Format kLoader{.phrases = kLoaderPhrases};
 
 }  // namespace cudnnspy::importer

@@ -3,9 +3,8 @@
 #include "tools/import/format.hpp"
 
 namespace cudnnspy::importer {
-namespace {
 
-constexpr Phrase kMxnetPhrases[] = {
+const Format kMxnet = {
     {"Failed to find any <w>*convolution algorithm", fact::kMessage, message::kNoEngine},
     {"Failed to find a <w> convolution algorithm that", fact::kMessage, message::kNoEngine},
     {"with workspace size of <n> bytes", fact::kHint, message::kSmallWorkspace, "algorithm"},
@@ -13,9 +12,5 @@ constexpr Phrase kMxnetPhrases[] = {
     {"cudaMalloc retry failed", fact::kCall, "cudaMalloc"},
     {"MXNetError", fact::kFramework, "MXNet"},
 };
-
-}  // namespace
-
-const Format kMxnet{.phrases = kMxnetPhrases};
 
 }  // namespace cudnnspy::importer

@@ -14,12 +14,12 @@ void read_memory_use(Match& match, Findings& findings) {
 }
 
 void read_major_and_minor(Match& match, Findings& findings) {
-  const std::string both = fmt::format("{}.{}", match.number(0), match.number(1));
-  std::string_view text = both;
-  if (const auto gpu = take_capture(fact::kGpu, text)) findings.state(match, fact::kGpu, *gpu);
+  findings.state_spelt(match, fact::kGpu, fmt::format("{}.{}", match.number(0), match.number(1)));
 }
 
-constexpr Phrase kNvidiaToolsPhrases[] = {
+}  // namespace
+
+const Format kNvidiaTools = {
     // The banner gives the newest CUDA that the driver serves, and not one that is installed.
     {"NVIDIA-SMI <driver>"},
     {"Driver Version~<driver>\t~CUDA Version~<driver-cuda>"},
@@ -36,9 +36,5 @@ constexpr Phrase kNvidiaToolsPhrases[] = {
     {.pattern = "major~<n>~minor~<n>", .read = read_major_and_minor},
     {.pattern = "major=<n>, minor=<n>", .read = read_major_and_minor},
 };
-
-}  // namespace
-
-const Format kNvidiaTools{.phrases = kNvidiaToolsPhrases};
 
 }  // namespace cudnnspy::importer

@@ -3,9 +3,8 @@
 #include "tools/import/format.hpp"
 
 namespace cudnnspy::importer {
-namespace {
 
-constexpr Phrase kOnnxRuntimePhrases[] = {
+const Format kOnnxRuntime = {
     {"GPU=<device> ; hostname=", fact::kFramework, "ONNX Runtime"},
     {"CUDNN error executing", fact::kMessage, message::kFailedLaunch},
     {"CUBLAS error executing", fact::kMessage, message::kFailedLaunch},
@@ -13,9 +12,5 @@ constexpr Phrase kOnnxRuntimePhrases[] = {
     {"Failed to allocate memory for requested buffer", fact::kMessage, message::kOutOfMemory},
     {"is smaller than requested bytes of", fact::kMessage, message::kOutOfMemory},
 };
-
-}  // namespace
-
-const Format kOnnxRuntime{.phrases = kOnnxRuntimePhrases};
 
 }  // namespace cudnnspy::importer

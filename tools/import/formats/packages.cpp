@@ -43,7 +43,9 @@ constexpr Phrase package(const char* pattern) {
   return {.pattern = pattern, .read = read_framework};
 }
 
-constexpr Phrase kPackagesPhrases[] = {
+}  // namespace
+
+const Format kPackages = {
     package("torch~"),
     package("pytorch~"),
     package("tensorflow~"),
@@ -77,9 +79,5 @@ constexpr Phrase kPackagesPhrases[] = {
     {"nvidia-cudnn-cu<packaged-cuda>~<packaged-cudnn>"},
     {"libcudnn<n>~<installed-cudnn>-<n>+cuda<installed-cuda>"},
 };
-
-}  // namespace
-
-const Format kPackages{.phrases = kPackagesPhrases};
 
 }  // namespace cudnnspy::importer

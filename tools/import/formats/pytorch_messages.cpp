@@ -19,7 +19,9 @@ void read_targets(Match& match, Findings& findings) {
   if (!list.empty()) findings.state(match.line, fact::kMachineCode, list);
 }
 
-constexpr Phrase kPytorchMessagesPhrases[] = {
+}  // namespace
+
+const Format kPytorchMessages = {
     {"unable to find an engine", fact::kMessage, message::kNoEngine},
     {"Unable to find a valid cuDNN algorithm", fact::kMessage, message::kNoEngine},
     {"no deterministic convolution algorithms available", fact::kMessage, message::kNoEngine},
@@ -35,9 +37,5 @@ constexpr Phrase kPytorchMessagesPhrases[] = {
     {"Minimum and Maximum cuda capability supported", fact::kHint, message::kNoCode},
     {"PyTorch was compiled with CUDA_VERSION <built-for-cuda>", fact::kHint, message::kNoCode},
 };
-
-}  // namespace
-
-const Format kPytorchMessages{.phrases = kPytorchMessagesPhrases};
 
 }  // namespace cudnnspy::importer

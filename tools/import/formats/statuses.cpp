@@ -49,66 +49,59 @@ void read_name(Match& match, Findings& findings) {
   }
 }
 
-void state_number(Match& match, Findings& findings, LibraryId library, api::VersionId version) {
-  const api::Enumerator* status = api::statuses(library).find(match.number(0), version);
-  if (status != nullptr && is_failing(status->name))
-    findings.state(match, fact::kStatus, status->name);
+// Empty unless the number is that of a failure.
+std::string failure_numbered(int64_t number, LibraryId library, const char* release) {
+  const api::Enumerator* status =
+      api::statuses(library).find(number, api::version_by_label(library, release).value_or(0));
+  return status != nullptr && is_failing(status->name) ? status->name : "";
 }
 
-// cuDNN 9 has no failing status below 1000.
-void read_cudnn_number(Match& match, Findings& findings) {
-  state_number(match, findings, LibraryId::cudnn, version_of(match.number(0) < 1000 ? 8000 : 0));
-}
-
-void read_cublas_number(Match& match, Findings& findings) {
-  state_number(match, findings, LibraryId::cublas,
-               api::version_by_label(LibraryId::cublas, "12").value_or(0));
-}
-
-// CUDA 10.1 gave new numbers to many. What it has put in their places is hardly ever returned.
-void read_cuda_number(Match& match, Findings& findings) {
-  const auto named = [&](const char* release) -> std::string_view {
-    const api::Enumerator* status =
-        api::statuses(LibraryId::cudart)
-            .find(match.number(0), *api::version_by_label(LibraryId::cudart, release));
-    return status != nullptr && is_failing(status->name) ? status->name : "";
-  };
-  const bool is_old = named("12").empty() || (match.number(0) > 1 && match.number(0) <= 11);
-  if (const std::string_view status = named(is_old ? "10.0" : "12"); !status.empty()) {
-    findings.state(match, fact::kStatus, std::string(status));
-  }
+template <LibraryId Library>
+void read_number(Match& match, Findings& findings) {
+  const int64_t number = match.number(0);
+  const char* release = "12";
+  // cuDNN 9 has no failing status below 1000.
+  if (Library == LibraryId::cudnn) release = number < 1000 ? "8" : "9";
+  // CUDA 10.1 gave new numbers to many. What it has put in their places is hardly ever returned.
+  if (Library == LibraryId::cudart &&
+      ((number > 1 && number <= 11) || failure_numbered(number, Library, release).empty()))
+    release = "10.0";
+  const std::string status = failure_numbered(number, Library, release);
+  if (!status.empty()) findings.state(match, fact::kStatus, status);
 }
 
 constexpr Phrase says(const char* words, const char* status, const char* follows = nullptr) {
   return {words, fact::kStatus, status, follows};
 }
 
-constexpr Phrase kStatusesPhrases[] = {
+}  // namespace
+
+const Format kStatuses = {
     {.pattern = "cu", .read = read_name},
 
-    {.pattern = "cudnn status~<n>", .read = read_cudnn_number},
-    {.pattern = "cudnn error~<n>", .read = read_cudnn_number},
-    {.pattern = "cudnn error code~<n>", .read = read_cudnn_number},
-    {.pattern = "cudnn failure <n>", .read = read_cudnn_number},
-    {.pattern = "cudnn_status~<n>", .read = read_cudnn_number},
-    {.pattern = "cudnnStatus_t~<n>", .read = read_cudnn_number},
-    {.pattern = "CUDNN_STATUS_SUCCESS (<n> vs", .read = read_cudnn_number},
-    {.pattern = "cublas status~<n>", .read = read_cublas_number},
-    {.pattern = "cublas error~<n>", .read = read_cublas_number},
-    {.pattern = "cublas error code~<n>", .read = read_cublas_number},
-    {.pattern = "cublas failure <n>", .read = read_cublas_number},
-    {.pattern = "cublas API failed with status <n>", .read = read_cublas_number},
-    {.pattern = "CUBLAS_STATUS_SUCCESS (<n> vs", .read = read_cublas_number},
-    {.pattern = "cuda error~<n>", .read = read_cuda_number},
-    {.pattern = "cuda error code~<n>", .read = read_cuda_number},
-    {.pattern = "cuda failure~<n>", .read = read_cuda_number},
-    {.pattern = "cuda runtime error~<n>", .read = read_cuda_number},
-    {.pattern = "cuda runtime~<n>)", .read = read_cuda_number},
-    {.pattern = "cudaError_t~<n>", .read = read_cuda_number},
-    {.pattern = "cudaSuccess (<n> vs", .read = read_cuda_number},
-    {.pattern = "cudaGetDeviceCount returned <n>", .read = read_cuda_number},
-    {.pattern = "cudaGetDeviceCount()*Error <n>:", .read = read_cuda_number},
-    {.pattern = "THCudaCheck FAIL*error=<n>", .read = read_cuda_number},
+    {.pattern = "cudnn status~<n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cudnn error~<n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cudnn error code~<n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cudnn failure <n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cudnn_status~<n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cudnnStatus_t~<n>", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "CUDNN_STATUS_SUCCESS (<n> vs", .read = read_number<LibraryId::cudnn>},
+    {.pattern = "cublas status~<n>", .read = read_number<LibraryId::cublas>},
+    {.pattern = "cublas error~<n>", .read = read_number<LibraryId::cublas>},
+    {.pattern = "cublas error code~<n>", .read = read_number<LibraryId::cublas>},
+    {.pattern = "cublas failure <n>", .read = read_number<LibraryId::cublas>},
+    {.pattern = "cublas API failed with status <n>", .read = read_number<LibraryId::cublas>},
+    {.pattern = "CUBLAS_STATUS_SUCCESS (<n> vs", .read = read_number<LibraryId::cublas>},
+    {.pattern = "cuda error~<n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cuda error code~<n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cuda failure~<n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cuda runtime error~<n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cuda runtime~<n>)", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cudaError_t~<n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cudaSuccess (<n> vs", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cudaGetDeviceCount returned <n>", .read = read_number<LibraryId::cudart>},
+    {.pattern = "cudaGetDeviceCount()*Error <n>:", .read = read_number<LibraryId::cudart>},
+    {.pattern = "THCudaCheck FAIL*error=<n>", .read = read_number<LibraryId::cudart>},
 
     {"Check failed*CUDNN_STATUS_SUCCESS", fact::kError, message::kUnknownStatus},
     {"Check failed*CUBLAS_STATUS_SUCCESS", fact::kError, message::kUnknownStatus},
@@ -165,9 +158,5 @@ constexpr Phrase kStatusesPhrases[] = {
     says("internal operation failed", "CUBLAS_STATUS_INTERNAL_ERROR", "cu"),
     says("requested functionality is not supported", "CUBLAS_STATUS_NOT_SUPPORTED", "cu"),
 };
-
-}  // namespace
-
-const Format kStatuses{.phrases = kStatusesPhrases};
 
 }  // namespace cudnnspy::importer

@@ -39,19 +39,15 @@ void read_batch_descriptor(Match& match, Findings& findings) {
   if (!contains_any(without_spaces(match.lead(kLongestDescriptor)), {"vs.0)", "couldnotconvert"}))
     return;
   findings.state(match, fact::kFramework, "TensorFlow");
+  const ops::Numbers dims{match.number(0), match.number(1)};
+  const std::string text(match.after.substr(0, kLongestDescriptor));
   findings.add_problem(match, "TensorFlow's descriptor",
-                       [dims = ops::Numbers{match.number(0), match.number(1)},
-                        text = std::string(match.after.substr(0, kLongestDescriptor))](
-                           const Context& context, const std::string& status) {
-                         return tensorflow_recording(dims, text, context, status);
-                       });
+                       std::bind_front(tensorflow_recording, dims, text));
 }
-
-constexpr Phrase kTensorflowDescriptorPhrases[] = {
-    {.pattern = "count: <n> feature_map_count: <n>", .read = read_batch_descriptor}};
 
 }  // namespace
 
-const Format kTensorflowDescriptor{.phrases = kTensorflowDescriptorPhrases};
+const Format kTensorflowDescriptor = {
+    {.pattern = "count: <n> feature_map_count: <n>", .read = read_batch_descriptor}};
 
 }  // namespace cudnnspy::importer

@@ -12,7 +12,9 @@ void read_no_handle(Match& match, Findings& findings) {
                  lower(match.captures[0].value[0]) == 'd' ? "cudnnCreate" : "cublasCreate");
 }
 
-constexpr Phrase kTensorflowMessagesPhrases[] = {
+}  // namespace
+
+const Format kTensorflowMessages = {
     {.pattern = "create cu<w> handle:", .read = read_no_handle},
     {"Failed to get convolution algorithm", fact::kMessage, message::kNoStart},
     {"Fail to find the dnn implementation", fact::kMessage, message::kNoStart},
@@ -38,9 +40,5 @@ constexpr Phrase kTensorflowMessagesPhrases[] = {
     {"The minimum required Cuda capability is", fact::kMessage, message::kDroppedGpu},
     {"Memory usage: <free-memory> bytes free"},
 };
-
-}  // namespace
-
-const Format kTensorflowMessages{.phrases = kTensorflowMessagesPhrases};
 
 }  // namespace cudnnspy::importer

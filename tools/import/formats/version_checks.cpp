@@ -9,7 +9,9 @@ constexpr Phrase other_cudnn(const char* pattern, const char* follows = nullptr)
   return {pattern, fact::kMessage, message::kOtherCudnn, follows};
 }
 
-constexpr Phrase kVersionChecksPhrases[] = {
+}  // namespace
+
+const Format kVersionChecks = {
     // TensorFlow and XLA.
     other_cudnn("Loaded runtime CuDNN library~<loaded-cudnn>*compiled with ~ <built-for-cudnn>"),
     {"Loaded cuDNN version <loaded-cudnn>"},
@@ -46,9 +48,5 @@ constexpr Phrase kVersionChecksPhrases[] = {
     {"Driver/library version mismatch", fact::kMessage, message::kTwoDrivers},
     {"communicate with the NVIDIA driver", fact::kMessage, message::kNoDriver},
 };
-
-}  // namespace
-
-const Format kVersionChecks{.phrases = kVersionChecksPhrases};
 
 }  // namespace cudnnspy::importer

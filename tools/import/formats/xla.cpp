@@ -1,8 +1,6 @@
 // XLA's custom calls for convolutions, as JAX and TensorFlow print them, with the engines tried.
 
 #include "core/model/text.hpp"
-#include "tools/import/convolution.hpp"
-#include "tools/import/format.hpp"
 #include "tools/import/graph.hpp"
 
 namespace cudnnspy::importer {
@@ -13,7 +11,8 @@ using XlaPass = ops::Convolution::Pass;
 constexpr size_t kLongestInstruction = 1500;
 constexpr size_t kLongestAttempts = 16 << 10;
 
-constexpr std::pair<std::string_view, const char*> kXlaTypes[] = {
+using XlaType = std::pair<std::string_view, const char*>;
+constexpr XlaType kXlaTypes[] = {
     {"bf16", spec::CUDNN_DATA_BFLOAT16},     {"f16", spec::CUDNN_DATA_HALF},
     {"f32", spec::CUDNN_DATA_FLOAT},         {"f64", spec::CUDNN_DATA_DOUBLE},
     {"s8", spec::CUDNN_DATA_INT8},           {"s32", spec::CUDNN_DATA_INT32},
@@ -33,7 +32,7 @@ std::string_view take_shape(std::string_view& text) {
 }
 
 // The labels name the shape's axes, and cuDNN has the first two in this order.
-Convolution::Tensor tensor_of(std::string_view shape, std::string_view labels, std::string order) {
+ShownTensor tensor_of(std::string_view shape, std::string_view labels, std::string order) {
   const Numbers dims = numbers_in(before(after(shape, "["), "]"));
   ops::Order nearest_first = ops::contiguous_order(dims.size());
   if (contains(shape, "{")) {
@@ -42,14 +41,13 @@ Convolution::Tensor tensor_of(std::string_view shape, std::string_view labels, s
     if (!std::ranges::is_permutation(given, nearest_first)) throw Lacks("a layout");
     nearest_first = given;
   }
-  const auto* type =
-      std::ranges::find(kXlaTypes, before(shape, "["), [](const auto& each) { return each.first; });
+  const auto* type = first_with(kXlaTypes, &XlaType::first, before(shape, "["));
   order += std::string_view("012").substr(0, labels.size() - 2);
   const auto strides = ops::packed_strides(dims, nearest_first);
-  if (type == std::end(kXlaTypes) || !strides) throw Lacks("a type and a size that cuDNN has");
+  if (type == nullptr || !strides) throw Lacks("a type and a size that cuDNN has");
   if (labels.size() != dims.size() || !std::ranges::is_permutation(labels, order))
     throw Lacks("dim_labels that fit its shapes");
-  Convolution::Tensor tensor{type->second};
+  ShownTensor tensor{type->second};
   for (const char label : order) {
     tensor.dims.push_back(dims[labels.find(label)]);
     tensor.strides.push_back((*strides)[labels.find(label)]);
@@ -62,9 +60,7 @@ Numbers window_field(std::string_view window, const char* key, size_t axes, int6
                      bool is_high = false) {
   if (!contains(window, key)) return Numbers(axes, usual);
   Numbers numbers;
-  for (auto rest = run_of(after(window, key), "0123456789x_-"); !rest.empty();
-       rest = after(rest, "x")) {
-    const std::string_view both = before(rest, "x");
+  for (const std::string_view both : parts_of(run_of(after(window, key), "0123456789x_-"), "x")) {
     const Numbers one = numbers_in(is_high ? after(both, "_") : before(both, "_"));
     numbers.insert(numbers.end(), one.begin(), one.end());
   }
@@ -118,29 +114,29 @@ model::Recording xla_recording(std::string_view text, const std::string& target,
                        : target == "BackwardFilter" ? XlaPass::kBackwardFilter
                                                     : XlaPass::kForward;
   const std::string_view labels = before(after(text, "dim_labels="), ",");
-  Convolution shown{
-      tensor_of(pass == XlaPass::kBackwardData ? made : first, before(labels, "_"), "bf"),
-      tensor_of(pass == XlaPass::kForward        ? made
-                : pass == XlaPass::kBackwardData ? first
-                                                 : second,
-                after(labels, ">"), "bf"),
-      tensor_of(pass == XlaPass::kBackwardFilter ? made : second, before(after(labels, "_"), "-"),
-                "oi")};
+  Convolution shown;
+  shown.input = tensor_of(pass == XlaPass::kBackwardData ? made : first, before(labels, "_"), "bf");
+  const std::string_view gradient = pass == XlaPass::kBackwardData ? first : second;
+  shown.output = tensor_of(pass == XlaPass::kForward ? made : gradient, after(labels, ">"), "bf");
+  shown.weight = tensor_of(pass == XlaPass::kBackwardFilter ? made : second,
+                           before(after(labels, "_"), "-"), "oi");
   const size_t axes = shown.input.dims.size() - 2;
   if (axes == 0 || shown.output.dims.size() != axes + 2 || shown.weight.dims.size() != axes + 2)
     throw Lacks("shapes of one rank");
   const std::string_view field = before(after(text, "window={"), "}");
-  Graph::Window window{
-      window_field(field, "pad=", axes, 0), window_field(field, "pad=", axes, 0, true),
-      window_field(field, "stride=", axes, 1), window_field(field, "rhs_dilate=", axes, 1),
-      window_field(field, "rhs_reversal=", axes, 0).front() != 0};
+  shown.before = window_field(field, "pad=", axes, 0);
+  shown.after = window_field(field, "pad=", axes, 0, true);
+  shown.stride = window_field(field, "stride=", axes, 1);
+  shown.dilation = window_field(field, "rhs_dilate=", axes, 1);
+  const bool is_flipped = window_field(field, "rhs_reversal=", axes, 0).front() != 0;
+  if (is_flipped) shown.mode = spec::CUDNN_CONVOLUTION;
   if (axes == 1) {  // cuDNN needs two, and XLA puts the new one first.
-    for (Convolution::Tensor* tensor : {&shown.input, &shown.output, &shown.weight}) {
+    for (ShownTensor* tensor : {&shown.input, &shown.output, &shown.weight}) {
       tensor->strides.insert(tensor->strides.begin() + 2, tensor->strides[0]);
       tensor->dims.insert(tensor->dims.begin() + 2, 1);
     }
-    for (Numbers* list : {&window.before, &window.after}) list->insert(list->begin(), 0);
-    for (Numbers* list : {&window.stride, &window.dilation}) list->insert(list->begin(), 1);
+    for (Numbers* list : {&shown.before, &shown.after}) list->insert(list->begin(), 0);
+    for (Numbers* list : {&shown.stride, &shown.dilation}) list->insert(list->begin(), 1);
   }
   shown.compute_type = shown.input.type == spec::CUDNN_DATA_DOUBLE ? spec::CUDNN_DATA_DOUBLE
                        : shown.input.type == spec::CUDNN_DATA_INT8 ? spec::CUDNN_DATA_INT32
@@ -155,23 +151,18 @@ model::Recording xla_recording(std::string_view text, const std::string& target,
   if (!status.starts_with("CUDNN_")) status.clear();
 
   // Only the legacy API can run it with no engine named.
-  if (!engine && window.before == window.after && !window.is_flipped) {
+  if (!engine && shown.before == shown.after && !is_flipped) {
     shown.channels_last = shown.weight.strides[1] == 1 && shown.weight.strides.back() != 1;
-    std::tie(shown.padding, shown.stride, shown.dilation) =
-        std::tie(window.before, window.stride, window.dilation);
     shown.groups = integer_in(run_of(after(text, "feature_group_count="), kDigits)).value_or(1);
-    shown.math_type = "CUDNN_DEFAULT_MATH (0)";
-    shown.algorithm = "1";
     draft.note("The text names no engine, so the call is the legacy API's, with algorithm 1.");
     append_convolution(draft, api::function(ops::Convolution::kRoles[pass].function), shown);
     return context.conclude(draft, status);
   }
   Graph graph(draft);
-  const auto add = [&](const Convolution::Tensor& tensor) {
-    return graph.add_tensor({tensor.type, tensor.dims, tensor.strides});
-  };
-  graph.add_convolution(pass, {add(shown.input), add(shown.weight), add(shown.output)}, window,
-                        shown.compute_type);
+  graph.add_convolution(pass,
+                        {graph.add_tensor(shown.input), graph.add_tensor(shown.weight),
+                         graph.add_tensor(shown.output)},
+                        shown);
   model::Recording recording = graph.conclude(context, status, engine);
   recording.failure.attempts = std::move(attempts);
   return recording;
@@ -179,25 +170,20 @@ model::Recording xla_recording(std::string_view text, const std::string& target,
 
 void read_custom_call(Match& match, Findings& findings) {
   if (!findings.wants_problem(match)) return;
-  std::string text = without_spaces(match.lead(kLongestInstruction));
+  const std::string text = without_spaces(match.lead(kLongestInstruction));
   // XLA also prints those that are only slow.
   const size_t call = text.rfind("custom-call(");
   const size_t alarm = text.rfind("Tryingalgorithm");
   if (alarm < call && text.find("custom-call(", alarm) == call) return;
-  const std::string tried = without_spaces(match.after.substr(0, kLongestAttempts));
+  const std::string rest = without_spaces(match.after.substr(0, kLongestAttempts));
+  // The next error is another convolution's.
+  const std::string tried(before(rest, "Failedtodeterminebest"));
   findings.add_problem(match, "XLA's convolution",
-                       [text = std::move(text), target = match.captures[0].value, tried](
-                           const Context& context, const std::string& status) {
-                         // The next error is another convolution's.
-                         return xla_recording(text, target, before(tried, "Failedtodeterminebest"),
-                                              context, status);
-                       });
+                       std::bind_front(xla_recording, text, match.captures[0].value, tried));
 }
-
-constexpr Phrase kXlaPhrases[] = {{.pattern = "cudnn$conv<w>", .read = read_custom_call}};
 
 }  // namespace
 
-const Format kXla{.phrases = kXlaPhrases};
+const Format kXla = {{.pattern = "cudnn$conv<w>", .read = read_custom_call}};
 
 }  // namespace cudnnspy::importer

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
-namespace cudnnspy::importer {
+namespace cudnnspy {
 
 inline constexpr size_t kNowhere = std::string_view::npos;
 
@@ -25,9 +28,13 @@ inline bool contains(std::string_view text, std::string_view part) {
 inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
-// The list has a space on either side of each word.
+// Spaces part the list's words.
 inline bool is_listed(std::string_view word, std::string_view list) {
-  return contains(list, " " + std::string(word) + " ");
+  for (size_t at = 0; !word.empty() && (at = list.find(word, at)) != kNowhere; ++at) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
 }
 
 // The letters, digits and underscores that start the text, or that end it.
@@ -44,6 +51,22 @@ inline std::string_view before(std::string_view text, std::string_view part) {
 }
 inline std::string_view after(std::string_view text, std::string_view part) {
   return text.substr(std::min(before(text, part).size() + part.size(), text.size()));
+}
+
+// A separator at the end starts no further part.
+inline std::vector<std::string_view> parts_of(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> parts;
+  for (; !text.empty(); text = after(text, separator)) parts.push_back(before(text, separator));
+  return parts;
+}
+
+// Nothing unless all of the text is the number.
+template <class T>
+std::optional<T> number_in(std::string_view text, auto... base) {
+  T number{};
+  const char* start = std::to_address(text.begin());
+  const auto [stop, error] = std::from_chars(start, start + text.size(), number, base...);
+  return error == std::errc() && stop == start + text.size() ? std::optional(number) : std::nullopt;
 }
 
 // The start of the text that has only these characters.
@@ -78,4 +101,4 @@ inline uint64_t mixed(uint64_t a, uint64_t b) {
   return product ^ (product >> 29);
 }
 
-}  // namespace cudnnspy::importer
+}  // namespace cudnnspy
