@@ -11,11 +11,10 @@ add_folder(pure_tools import/formats collect_env cublas cudnn_frontend gpu_names
   nvidia_tools onnx_runtime packages pytorch_messages statuses tensorflow_descriptor
   tensorflow_messages version_checks xla)
 add_folder(pure_tools ops layout node operation)
-add_folder(pure_tools explain advice answer attention_rules blas_rules call_rules case defects
-  description device_rules diagnosis driver_rules explain fault_rules gpu_memory gpu_support job
-  last_resort_rules launch_rules library_rules machine_rules problem_rules status_rules suspects value_rules where)
+add_folder(pure_tools explain advice attention_rules blas_rules call_rules case defects description
+  device_rules explain fault_rules job last_resort_rules launch_rules library_rules machine_rules
+  memory_rules problem_rules stated stated_rules status_rules support_rules suspects value_rules where)
 add_folder(pure_tools compare diff problem_diff summary)
-add_folder(pure_tools explain stated stated_rules)
 add_folder(pure_tools transform changes edit equations graph profiles shape_rules sizes tensors)
 add_folder(pure_tools plan memory_plan reasons replayability steering)
 add_folder(pure_tools export cpp_buffers cpp_literals cpp_program source_text torch_attention

@@ -1,7 +1,7 @@
 // What the page shows of one recording, as JSON.
 #pragma once
 
-#include "tools/explain/answer.hpp"
+#include "tools/explain/job.hpp"
 
 namespace cudnnspy::web {
 

@@ -49,10 +49,9 @@ void add_gpu(Facts& facts, const Environment& environment) {
   if (gpu == nullptr && !environment.devices.empty()) gpu = &environment.devices.front();
   if (gpu == nullptr) {
     // A process that never started CUDA does not know.
-    if (environment.no_devices_because.value_or("").find("the driver") != std::string::npos ||
-        environment.no_devices_because.value_or("").starts_with("no NVIDIA driver")) {
+    const std::string why = environment.no_devices_because.value_or("");
+    if (contains(why, "the driver") || why.starts_with("no NVIDIA driver"))
       facts.add("GPU", {Topic::kGpu, "none"});
-    }
     return;
   }
   facts.add("GPU", {Topic::kGpu, fmt::format("{} ({})", gpu->name, gpu->compute_capability)});
@@ -208,8 +207,8 @@ Differences differences(const Recording& first, const Recording& second) {
 Differences differences(const Recording& recording, Environment machine) {
   // Of several GPUs, one like the recorded is the fair one to compare.
   if (const model::Device* recorded = recording.environment.device()) {
-    const auto like = std::ranges::find(machine.devices, recorded->name, &model::Device::name);
-    if (like != machine.devices.end()) machine.current_device = like->index;
+    if (const auto* like = first_with(machine.devices, &model::Device::name, recorded->name))
+      machine.current_device = like->index;
   }
   const bool lacks_cudnn = recording.environment.cudnn.version && !machine.cudnn.version;
   if (lacks_cudnn) machine.cudnn.version = "none found";
@@ -219,8 +218,7 @@ Differences differences(const Recording& recording, Environment machine) {
   // It has no list of libraries if it has none, and its variables are known all the same.
   if (here.environment.libraries.empty()) {
     for (const model::Variable& variable : recording.environment.variables) {
-      if (std::ranges::count(here.environment.variables, variable.name, &model::Variable::name) ==
-          0)
+      if (first_with(here.environment.variables, &model::Variable::name, variable.name) == nullptr)
         here.environment.variables.push_back({variable.name, "unset"});
     }
   }

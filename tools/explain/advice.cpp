@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "tools/explain/gpu_support.hpp"
 
 namespace cudnnspy::explain::advice {
@@ -74,14 +72,11 @@ constexpr Framework kNoFramework{
     .spawn = "Start workers with spawn or forkserver, or fork before the first CUDA call. "};
 
 const Framework* owner_of(const std::string& frame) {
-  for (const Framework& framework : kFrameworks) {
-    for (std::string_view rest = framework.libraries; !rest.empty();) {
-      const std::string glob(rest.substr(0, rest.find(' ')));
-      if (matches(glob.c_str(), frame)) return &framework;
-      rest.remove_prefix(std::min(rest.size(), glob.size() + 1));
-    }
-  }
-  return nullptr;
+  return first_if(kFrameworks, [&](const Framework& framework) {
+    return std::ranges::any_of(parts_of(framework.libraries, " "), [&](std::string_view glob) {
+      return matches(std::string(glob).c_str(), frame);
+    });
+  });
 }
 
 bool is_loaded(const Case& c, const Framework& framework) {
@@ -138,8 +133,7 @@ std::string free_memory(const Case& c) {
   // not helped by a smaller one.
   std::string pools;
   for (const Framework& framework : kFrameworks) {
-    const bool is_set = std::ranges::count(c.environment.variables, framework.pool_variable,
-                                           &model::Variable::name) > 0;
+    const bool is_set = c.variable(framework.pool_variable) != nullptr;
     const bool takes_ahead = *framework.pool_variable != '\0';
     const bool is_own_failure = &framework == &at_hand(c) && !c.is_cudnn();
     if (c.environment.frameworks.empty() ? takes_ahead && !is_set && c.is_cudnn()
@@ -148,14 +142,13 @@ std::string free_memory(const Case& c) {
   }
   const bool is_shared = c.gpu != nullptr && c.gpu->integrated;
   const bool holds_files = is_shared || (c.gpu != nullptr && c.gpu->numa_node);
-  return std::string(is_shared ? "Use a smaller batch, and look in `top` for what else takes "
-                                 "memory, the data loader included. "
-                               : "Use a smaller batch, and look in `nvidia-smi` for other "
-                                 "processes on this GPU. ") +
-         (holds_files
-              ? "As root, `sync; echo 3 > /proc/sys/vm/drop_caches` empties the file cache. "
-              : "") +
-         pools;
+  std::string advice =
+      is_shared ? "Use a smaller batch, and look in `top` for what else takes memory, the data "
+                  "loader included. "
+                : "Use a smaller batch, and look in `nvidia-smi` for other processes on this GPU. ";
+  if (holds_files)
+    advice += "As root, `sync; echo 3 > /proc/sys/vm/drop_caches` empties the file cache. ";
+  return advice + pools;
 }
 
 std::string use_one_gpu(const Case& c) { return at_hand(c).one_gpu; }
@@ -167,7 +160,7 @@ std::string without_accumulating(const Case& c) {
   if (caller.name.empty())
     return "Choose another algorithm, or write to a new buffer with beta = 0 and add afterwards. ";
   const bool is_gradient =
-      is_among(c.function, "cudnnConvolutionBackwardFilter cudnnConvolutionBackwardData");
+      is_listed(c.function, "cudnnConvolutionBackwardFilter cudnnConvolutionBackwardData");
   return is_gradient ? caller.fresh_gradient : "";
 }
 
@@ -210,10 +203,10 @@ std::string try_another_gpu(const Case& c) {
 void fit_to_framework(const Case& c, Cause& cause) {
   const std::string_view caller = caller_of_cudnn(c).name;
   if (!caller.empty() && c.is_cudnn() && !c.failure.context_error) {
-    if (is_among(cause.id, "workspace destroyed-object")) {
+    if (is_listed(cause.id, "workspace destroyed-object")) {
       cause.fix = fmt::format("This is {}'s doing, not your model's: upgrade it. {}", caller,
                               without_cudnn(c));
-    } else if (is_among(cause.id, "size-limit layout data-type wrong-memory") &&
+    } else if (is_listed(cause.id, "size-limit layout data-type wrong-memory") &&
                cause.fix.find('`') == std::string::npos) {
       cause.fix += (cause.fix.ends_with(' ') ? "" : " ") + without_cudnn(c);
     }

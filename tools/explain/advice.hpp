@@ -3,7 +3,6 @@
 #pragma once
 
 #include "tools/explain/case.hpp"
-#include "tools/explain/cause.hpp"
 
 namespace cudnnspy::explain::advice {
 

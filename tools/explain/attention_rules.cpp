@@ -1,10 +1,5 @@
 // Attention's limits, its masks, and the lengths and offsets that steer a kernel through memory.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "tools/explain/advice.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -67,9 +62,8 @@ Finding bad_lengths(const Case& c) {
 Finding bad_offsets(const Case& c) {
   if (!a_kernel_went_wrong(c)) return {};
   for (const Operand& ragged : c.operands) {
-    const auto holder =
-        std::ranges::find(c.recording.buffers, ragged.use.offsets, &model::Buffer::name);
-    if (holder == c.recording.buffers.end()) continue;
+    const model::Buffer* holder = buffer_named(c.recording, ragged.use.offsets);
+    if (holder == nullptr) continue;
     const Numbers offsets = holder->contents.integers();
     for (size_t i = 0; i < offsets.size(); ++i) {
       if (offsets[i] >= (i > 0 ? offsets[i - 1] : 0)) continue;
@@ -106,19 +100,18 @@ Finding too_many_for_attention(const Case& c) {
   const Numbers& dims = attention->q->dims;
   if (std::max(dims[0], dims[1]) <= kMostAttentionBatch) return {};
   const char* what = dims[0] > kMostAttentionBatch ? "batch" : "number of heads";
-  return Cause{id::kSizeLimit, at_most(kHigh, kSecondHand),
-               fmt::format("The {} is {:L}, and cuDNN's attention takes at most {:L}{}.", what,
-                           std::max(dims[0], dims[1]), kMostAttentionBatch, caveat(kSecondHand)),
-               fmt::format("Run it in pieces of {:L} or fewer. {}", kMostAttentionBatch,
-                           advice::without_cudnn(c))};
+  return second_hand(id::kSizeLimit,
+                     fmt::format("The {} is {:L}, and cuDNN's attention takes at most {:L}", what,
+                                 std::max(dims[0], dims[1]), kMostAttentionBatch),
+                     fmt::format("Run it in pieces of {:L} or fewer. {}", kMostAttentionBatch,
+                                 advice::without_cudnn(c)));
 }
 
 Finding unsupported_attention(const Case& c) {
   const ops::Attention* attention = attention_with_queries(c);
   if (attention == nullptr || !c.is_unsupported()) return {};
   const auto cause = [&](const char* which, const std::string& evidence, const std::string& fix) {
-    return Cause{which, at_most(kHigh, kSecondHand), evidence + caveat(kSecondHand) + ".",
-                 fix + advice::without_cudnn(c)};
+    return second_hand(which, evidence, fix + advice::without_cudnn(c));
   };
   if (c.capability && *c.capability < kOldestGpuForAttention) {
     return cause(id::kGpuTooOld,

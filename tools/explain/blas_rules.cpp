@@ -1,13 +1,6 @@
 // What NVIDIA's reference requires of a call of cuBLAS or cuBLASLt. These take the place of the
 // rules about cuDNN's arguments, since cuBLAS allows empty matrices and strides of 0.
-#include <fmt/format.h>
 
-#include <algorithm>
-
-#include "core/api/data_type.hpp"
-#include "core/model/text.hpp"
-#include "tools/explain/advice.hpp"
-#include "tools/explain/gpu_memory.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -16,17 +9,9 @@ namespace {
 using model::Matrix;
 using model::Product;
 
-// Only with all its matrices.
-const Product* blas_product(const Case& c) {
-  const auto* product = c.problem.first<ops::Matmul>();
-  if (product == nullptr || !product->blas) return nullptr;
-  const auto is_missing = [](const Matrix& matrix) { return matrix.tensor.dims.empty(); };
-  return std::ranges::any_of(product->blas->matrices, is_missing) ? nullptr : &*product->blas;
-}
-
 template <Finding (*Check)(const Case&, const Product&)>
 Finding if_refused(const Case& c) {
-  const Product* product = blas_product(c);
+  const Product* product = c.blas_product();
   return product != nullptr && c.was_refused() && !c.failure.context_error ? Check(c, *product)
                                                                            : std::nullopt;
 }
@@ -247,10 +232,8 @@ Finding narrow_matrix_misaligned(const Case& c, const Product& product) {
   const int64_t needed = is_fp8(a) ? 16 : a.data_type == spec::CUDNN_DATA_INT8 ? 4 : 1;
   for (const Matrix& matrix : std::span(product.matrices).first(2)) {
     const int64_t leading = matrix.leading.value.integer().value_or(0);
-    const auto buffer =
-        std::ranges::find(c.recording.buffers, matrix.tensor.buffer, &model::Buffer::name);
-    const uint64_t offset =
-        buffer != c.recording.buffers.end() ? buffer->address_mod_256 % needed : 0;
+    const model::Buffer* buffer = buffer_named(c.recording, matrix.tensor.buffer);
+    const uint64_t offset = buffer != nullptr ? buffer->address_mod_256 % needed : 0;
     if (leading % needed == 0 && offset == 0) continue;
     return Cause{
         id::kLayout, kHigh,
@@ -272,8 +255,8 @@ Finding blas_buffer_misaligned(const Case& c) {
   if (c.call == nullptr || !c.was_refused()) return {};
   Finding finding;
   for (const model::BufferUse& use : model::buffer_uses(*c.call, c.objects)) {
-    const auto buffer = std::ranges::find(c.recording.buffers, use.buffer, &model::Buffer::name);
-    if (buffer == c.recording.buffers.end() || buffer->address_mod_256 == 0) continue;
+    const model::Buffer* buffer = buffer_named(c.recording, use.buffer);
+    if (buffer == nullptr || buffer->address_mod_256 == 0) continue;
     if (use.use == api::Use::kWorkspace) {
       return Cause{id::kLayout, c.has_category("BAD_PARAM") ? kHigh : kMedium,
                    fmt::format("The workspace starts {} bytes past a multiple of 256, to which "
@@ -307,7 +290,7 @@ Finding bias_missing(const Case& c, const Product& product) {
 
 // Each size fits, and an index into the whole does not.
 Finding matrix_too_large_to_index(const Case& c) {
-  const Product* product = blas_product(c);
+  const Product* product = c.blas_product();
   const bool faulted = c.failure.blame == model::blame::kThisCall &&
                        c.failure.context_error == "cudaErrorIllegalAddress";
   if (product == nullptr ||
@@ -327,93 +310,6 @@ Finding matrix_too_large_to_index(const Case& c) {
   return {};
 }
 
-// The threshold is an estimate. cuBLAS reports its lack of memory by several statuses.
-Finding no_room_for_handle(const Case& c) {
-  constexpr uint64_t kEnough = 512 << 20;
-  const auto free = c.environment.free_memory;
-  if (c.call == nullptr || !c.call->function->has(api::Function::kCreatesHandle) ||
-      !c.is(FailureKind::kStatus) || c.failure.context_error || !free || *free >= kEnough)
-    return {};
-  return Cause{id::kOutOfMemory,
-               c.has_category("ALLOC_FAILED") ? kHigh
-                                              : std::min(*free < kEnough / 8 ? kHigh : kMedium,
-                                                         trust_in_free_memory(c, kEnough)),
-               fmt::format("The GPU has {} free, and a cuBLAS handle needs memory of its own, "
-                           "outside any framework's pool.",
-                           model::bytes_text(*free)),
-               advice::free_memory(c) +
-                   "A small matrix product at the start of the program creates the handle while "
-                   "there is room."};
-}
-
-Finding blas_from_two_folders(const Case& c) {
-  if (!c.is(FailureKind::kStatus) || c.failure.context_error) return {};
-  const auto folder_of = [](const model::LibraryFile& file) {
-    return file.path.substr(0, file.path.rfind('/'));
-  };
-  const auto& files = c.environment.libraries;
-  for (const model::LibraryFile& blas : files) {
-    if (!blas.name.starts_with("libcublas.so")) continue;
-    const std::string partner =
-        "libcublasLt" + blas.name.substr(9, std::string_view(".so.13").size());
-    const auto is_partner = [&](const model::LibraryFile& file) {
-      return file.name.starts_with(partner);
-    };
-    const auto other = std::ranges::find_if(files, is_partner);
-    if (other == files.end() || std::ranges::any_of(files, [&](const auto& file) {
-          return is_partner(file) && folder_of(file) == folder_of(blas);
-        }))
-      continue;
-    return Cause{
-        id::kMixedLibraries, kMedium,
-        fmt::format("{} is used with {}. The two must be of one release.", blas.path, other->path),
-        "Let both come from one installation. With a framework from pip, take the CUDA toolkit off "
-        "LD_LIBRARY_PATH."};
-  }
-  return {};
-}
-
-Finding no_algorithm_for_product(const Case& c) {
-  if (blas_product(c) == nullptr ||
-      !(c.is(FailureKind::kNoEngine) || c.has_category("NOT_SUPPORTED")))
-    return {};
-  return Cause{id::kUnsupportedGraph, kMedium,
-               fmt::format("cuBLAS {} has no algorithm for this product, though no rule finds "
-                           "fault with its sizes or types.",
-                           c.environment.cublas.value_or("here")),
-               "Pad its sizes to multiples of 16, or use half or float. `cudnnspy reduce FILE -o "
-               "small.json` "
-               "finds which size matters."};
-}
-
-Finding sound_product_failed(const Case& c) {
-  const bool faulted = c.failure.blame == model::blame::kThisCall;
-  const bool failed = c.is_execution_failure() && !c.has_category("NOT_INITIALIZED");
-  if (blas_product(c) == nullptr || !(faulted || failed || c.is(FailureKind::kCrash))) return {};
-  return Cause{id::kCublasBug, faulted || c.failure.recovered ? kMedium : kLow,
-               fmt::format("Its arguments, the GPU and its memory all look sound.{}",
-                           faulted               ? " The GPU was healthy just before it."
-                           : c.failure.recovered ? " Another call then ran the same product."
-                                                 : ""),
-               "Try another type, sizes that are multiples of 16, or a newer cuBLAS. If it "
-               "reproduces, send NVIDIA what `cudnnspy reduce FILE -o small.json` leaves."};
-}
-
-Finding product_gave_bad_values(const Case& c) {
-  if (blas_product(c) == nullptr) return {};
-  if (c.is(FailureKind::kWrongValues)) {
-    return Cause{
-        id::kCublasBug, kMedium,
-        "Against a reference on the CPU, " + c.failure.reason.value_or("they are off") + ".",
-        "`cudnnspy sweep FILE` looks for a type that is right. Or try another cuBLAS."};
-  }
-  const auto overflowed = [](const model::OutputSummary& output) { return output.infinite > 0; };
-  if (!c.is(FailureKind::kNan) || std::ranges::any_of(c.failure.outputs, overflowed)) return {};
-  return Cause{id::kCublasBug, kLow,
-               "Its inputs were finite, and nothing shows an overflow that would explain NaN.",
-               "Run this layer in float, or try another cuBLAS."};
-}
-
 }  // namespace
 
 Rules blas_rules() {
@@ -430,10 +326,6 @@ Rules blas_rules() {
           matrix_too_large_to_index,
           no_room_for_handle,
           blas_from_two_folders};
-}
-
-Rules blas_last_resort_rules() {
-  return {no_algorithm_for_product, sound_product_failed, product_gave_bad_values};
 }
 
 }  // namespace cudnnspy::explain

@@ -1,15 +1,10 @@
 // What a call was handed besides its problem: buffers, a workspace, objects and a stream.
 
-#include <fmt/format.h>
-
 #include "core/api/data_type.hpp"
-#include "core/model/text.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
 namespace {
-
-using model::bytes_text;
 
 Finding not_device_memory(const Case& c) {
   // With no GPU every buffer is in host memory, which is then the lesser fault.
@@ -129,20 +124,19 @@ Finding workspace_too_small(const Case& c) {
     if (!given) continue;
     const auto needed = c.failure.workspace_needed;
     if (needed > given) {
-      return Cause{
-          id::kWorkspace, kHigh,
-          fmt::format("The workspace has {:L} bytes, and cuDNN's size query asks for {:L} "
-                      "for {}.",
-                      *given, *needed, model::value_text(c.problem.operations.front()->algorithm)),
-          fmt::format("Pass {:L} bytes. Take the size from the size query for the chosen "
-                      "algorithm, not from the heuristic's result.",
-                      *needed)};
+      return Cause{id::kWorkspace, kHigh,
+                   fmt::format("The workspace has {:L} bytes, and cuDNN's size query asks for {:L} "
+                               "for {}.",
+                               *given, *needed, model::value_text(c.operation().algorithm)),
+                   fmt::format("Pass {:L} bytes. Take the size from the size query for the chosen "
+                               "algorithm, not from the heuristic's result.",
+                               *needed)};
     }
     if (*given > 0 && c.call->arg(parameter.name).is_null()) {
-      return Cause{
-          id::kWorkspace, kHigh,
-          fmt::format("The workspace is null, though its size is given as {}.", bytes_text(*given)),
-          "Allocate it, and check that the allocation succeeded."};
+      return Cause{id::kWorkspace, kHigh,
+                   fmt::format("The workspace is null, though its size is given as {}.",
+                               model::bytes_text(*given)),
+                   "Allocate it, and check that the allocation succeeded."};
     }
   }
   return {};
@@ -150,11 +144,10 @@ Finding workspace_too_small(const Case& c) {
 
 Finding destroyed_object(const Case& c) {
   if (c.is(FailureKind::kRequested) || c.failure.context_error) return {};
-  for (const model::UnseenObject& object : c.recording.unseen) {
-    if (!object.destroyed) continue;
+  if (const auto* object = first_with(c.recording.unseen, &model::UnseenObject::destroyed, true)) {
     return Cause{
         id::kDestroyedObject, kHigh,
-        fmt::format("{} uses {}, which the program had destroyed.", c.function, object.name),
+        fmt::format("{} uses {}, which the program had destroyed.", c.function, object->name),
         "Destroy it only after its last use. The recent calls in `cudnnspy show --all FILE` "
         "include the one that destroyed it."};
   }

@@ -4,12 +4,9 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 
-#include <algorithm>
-
 #include "core/api/data_type.hpp"
 #include "core/api/status.hpp"
 #include "core/model/brief.hpp"
-#include "core/model/text.hpp"
 
 namespace cudnnspy::explain {
 namespace {
@@ -18,7 +15,7 @@ namespace {
 const model::Device* gpu_of(const model::Environment& environment) {
   if (const model::Device* current = environment.device()) return current;
   const auto& devices = environment.devices;
-  const bool alike = std::all_of(devices.begin(), devices.end(), [&](const model::Device& device) {
+  const bool alike = std::ranges::all_of(devices, [&](const model::Device& device) {
     return device.compute_capability == devices.front().compute_capability;
   });
   return alike && !devices.empty() ? &devices.front() : nullptr;
@@ -80,26 +77,24 @@ bool Case::has_no_symptom() const {
   return function.empty() && status.empty() && !is(FailureKind::kNoEngine);
 }
 
-bool Case::has_category(std::string_view category) const {
-  return api::status_category(status) == "CUDNN_STATUS_" + std::string(category);
+bool Case::has_category(std::string_view categories) const {
+  return is_listed(after(api::status_category(status), "CUDNN_STATUS_"), categories);
 }
 
 bool Case::was_refused() const {
-  return is(FailureKind::kNoEngine) || has_category("BAD_PARAM") || has_category("NOT_SUPPORTED") ||
-         has_category("INVALID_VALUE") || status == "cudaErrorInvalidValue" ||
-         status == "cudaErrorInvalidConfiguration";
+  return is(FailureKind::kNoEngine) || has_category("BAD_PARAM NOT_SUPPORTED INVALID_VALUE") ||
+         is_listed(status, "cudaErrorInvalidValue cudaErrorInvalidConfiguration");
 }
 
 bool Case::is_unsupported() const {
-  return involves_gpu() && (is(FailureKind::kNoEngine) || has_category("NOT_SUPPORTED") ||
-                            has_category("ARCH_MISMATCH"));
+  return involves_gpu() &&
+         (is(FailureKind::kNoEngine) || has_category("NOT_SUPPORTED ARCH_MISMATCH"));
 }
 
 bool Case::is_execution_failure() const {
   return !failure.context_error && involves_gpu() &&
-         (has_category("EXECUTION_FAILED") || has_category("INTERNAL_ERROR") ||
-          has_category("MAPPING_ERROR") || has_category("NOT_INITIALIZED") ||
-          has_category("ARCH_MISMATCH"));
+         has_category(
+             "EXECUTION_FAILED INTERNAL_ERROR MAPPING_ERROR NOT_INITIALIZED ARCH_MISMATCH");
 }
 
 bool Case::faulted_on_host() const {
@@ -121,8 +116,8 @@ bool Case::involves_gpu() const {
   if (!(is_cudnn() || is_blas()) || call->function->index_of("handle")) return true;
   const model::Object* first = call->args.empty() ? nullptr : objects.find(call->args.front());
   return first != nullptr && call->function->id != api::Fn::cudnnBackendSetAttribute &&
-         (contains(first->kind, "_ENGINE") || contains(first->kind, "_EXECUTION_PLAN") ||
-          contains(first->kind, "_OPERATIONGRAPH") || contains(first->kind, "_DEVICEPROP"));
+         contains_any(first->kind,
+                      {"_ENGINE", "_EXECUTION_PLAN", "_OPERATIONGRAPH", "_DEVICEPROP"});
 }
 
 // It shows when a kernel runs, so it is a weak reason for a refusal or a failed assertion.
@@ -155,6 +150,13 @@ std::vector<const model::Call*> Case::launches() const {
   return found;
 }
 
+const model::Product* Case::blas_product() const {
+  const auto* product = problem.first<ops::Matmul>();
+  if (product == nullptr || !product->blas) return nullptr;
+  const auto is_missing = [](const model::Matrix& matrix) { return matrix.tensor.dims.empty(); };
+  return std::ranges::any_of(product->blas->matrices, is_missing) ? nullptr : &*product->blas;
+}
+
 const model::Object* Case::subject() const {
   const bool sets = call != nullptr && call->function->subject_is(api::Role::kSets);
   return sets ? objects.find(call->args[call->function->subject]) : nullptr;
@@ -182,9 +184,9 @@ bool Case::lists_launches() const {
 }
 
 bool Case::has_loaded(std::string_view file_prefix) const {
-  return std::any_of(
-      environment.libraries.begin(), environment.libraries.end(),
-      [&](const model::LibraryFile& file) { return file.name.starts_with(file_prefix); });
+  return std::ranges::any_of(environment.libraries, [&](const model::LibraryFile& file) {
+    return file.name.starts_with(file_prefix);
+  });
 }
 
 std::string Case::messages() const {
@@ -192,8 +194,7 @@ std::string Case::messages() const {
   for (const model::Attempt& attempt : failure.attempts) {
     text += " " + attempt.status + " " + attempt.reason.value_or("");
   }
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
+  return lowered(text);
 }
 
 std::string Case::gpu_text() const {
@@ -217,8 +218,7 @@ LoggedCall::LoggedCall(std::string_view its_line)
       is_cudnn(name.starts_with("cudnn")) {}
 
 std::string_view LoggedCall::argument(std::string_view parameter) const {
-  const size_t at = line.find(fmt::format(" {}=", parameter));
-  const std::string_view rest = at != line.npos ? line.substr(at + parameter.size() + 2) : "";
+  const std::string_view rest = after(line, fmt::format(" {}=", parameter));
   return rest.substr(0, rest.find_first_of(",)"));
 }
 
@@ -237,19 +237,6 @@ uint64_t element_count(const model::Tensor& tensor) {
 
 bool matches(const char* glob, const std::string& text) {
   return fnmatch(glob, text.c_str(), 0) == 0;
-}
-
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-bool is_among(std::string_view word, std::string_view words) {
-  while (!words.empty()) {
-    const size_t end = std::min(words.find(' '), words.size());
-    if (words.substr(0, end) == word) return true;
-    words.remove_prefix(std::min(end + 1, words.size()));
-  }
-  return false;
 }
 
 std::string dims_text(const Numbers& dims) { return fmt::format("[{}]", fmt::join(dims, ", ")); }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/model/buffer_use.hpp"
-#include "core/model/recording.hpp"
 #include "core/model/version.hpp"
 #include "tools/explain/cause.hpp"
 #include "tools/ops/operation.hpp"
+#include "tools/read/words.hpp"
 
 namespace cudnnspy::explain {
 
@@ -67,8 +67,8 @@ class Case {
   // No call or status is known, so whatever is wrong with the machine is worth saying.
   [[nodiscard]] bool has_no_symptom() const;
   [[nodiscard]] bool is(model::FailureKind kind) const { return failure.kind == kind; }
-  // Such as BAD_PARAM, which also covers cuDNN 9's finer statuses under it.
-  [[nodiscard]] bool has_category(std::string_view category) const;
+  // Any of a list such as "BAD_PARAM NOT_SUPPORTED". Each covers cuDNN 9's finer statuses under it.
+  [[nodiscard]] bool has_category(std::string_view categories) const;
 
   // The library looked at the arguments and said no.
   [[nodiscard]] bool was_refused() const;
@@ -88,6 +88,10 @@ class Case {
 
   // The failing call, then the unfinished cuDNN launches if one of them may have ended the context.
   [[nodiscard]] std::vector<const model::Call*> launches() const;
+  // The first of the failing call's problem, so there must be a call.
+  [[nodiscard]] const ops::Node& operation() const { return *problem.operations.front(); }
+  // Only with all its matrices.
+  [[nodiscard]] const model::Product* blas_product() const;
   // The backend descriptor or legacy object that the failing call was setting, if any.
   [[nodiscard]] const model::Object* subject() const;
 
@@ -99,6 +103,9 @@ class Case {
   // Likewise for the launches that were unfinished.
   [[nodiscard]] bool lists_launches() const;
   [[nodiscard]] bool has_loaded(std::string_view file_prefix) const;
+  [[nodiscard]] const model::Variable* variable(std::string_view name) const {
+    return first_with(environment.variables, &model::Variable::name, name);
+  }
   // The status, cuDNN's reasons and those of every attempt, in lower case.
   [[nodiscard]] std::string messages() const;
   // A sentence to append to the evidence; empty if cuDNN gave none.
@@ -126,9 +133,6 @@ bool runs_cudnn(const model::Suspect& suspect);
 uint64_t element_count(const model::Tensor& tensor);
 
 bool matches(const char* glob, const std::string& text);
-bool contains(std::string_view text, std::string_view part);
-// Whether a word is among those of a list separated by spaces.
-bool is_among(std::string_view word, std::string_view words);
 std::string dims_text(const Numbers& dims);
 std::string type_text(const std::string& data_type);
 

@@ -1,6 +1,7 @@
 // What a diagnosis consists of. docs/causes.md describes each id.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -36,9 +37,8 @@ inline constexpr const char* kUnknown = "unknown";
 }  // namespace id
 
 enum Confidence { kLow, kMedium, kHigh };
-
-inline const char* confidence_name(Confidence confidence) {
-  return confidence == kHigh ? "high" : confidence == kMedium ? "medium" : "low";
+constexpr std::array<const char*, 3> names_of(Confidence /*any*/) {
+  return {"low", "medium", "high"};
 }
 
 // The evidence and the fix quote the file, so whoever prints them must escape them.
@@ -51,7 +51,7 @@ struct Cause {
 
   void fields(auto& visit) {
     visit("id", id);
-    visit("confidence", std::string(confidence_name(confidence)));
+    visit("confidence", confidence);
     visit("evidence", evidence);
     visit("fix", fix);
     visit.optional("lines", lines);

@@ -1,13 +1,8 @@
 #include "tools/explain/defects.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cstdlib>
 
-#include "core/model/text.hpp"
-#include "tools/explain/advice.hpp"
-#include "tools/explain/tables.hpp"
+#include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
 namespace {

@@ -1,9 +1,9 @@
-#include "tools/explain/description.hpp"
+// Puts a problem in a model's terms.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "tools/explain/case.hpp"
+#include "tools/explain/explain.hpp"
 
 namespace cudnnspy::explain {
 namespace {
@@ -59,7 +59,7 @@ std::string attention_words(const ops::Attention& attention, const ops::Problem&
   return masks.empty() ? text : fmt::format("{}, {}", text, fmt::join(masks, ", "));
 }
 
-std::string layer_words(const char* layer, const ops::Node& node) {
+std::string layer_words(std::string_view layer, const ops::Node& node) {
   const auto& all = node.source().tensors;
   if (all.empty()) return "";
   return fmt::format("{} of {}", layer, typed_shape(node.data.empty() ? all[0] : *node.data[0]));
@@ -99,7 +99,7 @@ std::string words_for(const ops::Matmul& product) {
 std::string words_for(const ops::Norm& norm) {
   const std::string layer = std::string(norm.dy != nullptr ? "gradient of a " : "") +
                             (norm.is_batch_norm() ? "batch norm" : "normalisation");
-  return layer_words(layer.c_str(), norm);
+  return layer_words(layer, norm);
 }
 
 std::string words_for(const ops::Rnn& rnn) {

@@ -1,10 +1,5 @@
 // Buffers, handles, streams and events that belong to another GPU than the one that uses them.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "tools/explain/advice.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -64,9 +59,9 @@ Finding buffer_elsewhere(const Case& c) {
 // By CUDA's programming guide, a launch needs a stream of the current GPU, and recording or timing
 // an event needs both objects on one GPU. Copies and waits may cross.
 Finding stream_or_event_elsewhere(const Case& c) {
-  const bool is_named = is_among(c.status,
-                                 "cudaErrorInvalidResourceHandle cudaErrorDeviceUninitialized "
-                                 "CUDNN_STATUS_BAD_PARAM_STREAM_MISMATCH") ||
+  const bool is_named = is_listed(c.status,
+                                  "cudaErrorInvalidResourceHandle cudaErrorDeviceUninitialized "
+                                  "CUDNN_STATUS_BAD_PARAM_STREAM_MISMATCH") ||
                         c.inner_status == spec::cudaErrorInvalidResourceHandle;
   if (c.call == nullptr || c.failure.context_error || !(is_named || c.is_execution_failure()))
     return {};

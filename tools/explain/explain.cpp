@@ -1,9 +1,5 @@
 #include "tools/explain/explain.hpp"
-#include <algorithm>
 
-#include "core/model/text.hpp"
-#include "tools/explain/advice.hpp"
-#include "tools/explain/rules.hpp"
 #include "tools/explain/stated.hpp"
 
 namespace cudnnspy::explain {
@@ -17,25 +13,16 @@ void apply(const Rules& rules, const Case& c, Causes& causes) {
 
 // Among equals the earlier rule wins, so the most specific come first. Each id is given once.
 Causes ranked(Causes all) {
+  std::ranges::stable_sort(all, std::greater(), &Cause::confidence);
   Causes causes;
-  for (const Confidence confidence : {kHigh, kMedium, kLow}) {
-    for (Cause& cause : all) {
-      const auto same = [&](const Cause& other) { return other.id == cause.id; };
-      if (cause.confidence == confidence && std::none_of(causes.begin(), causes.end(), same)) {
-        causes.push_back(std::move(cause));
-      }
-    }
+  for (Cause& cause : all) {
+    if (first_with(causes, &Cause::id, cause.id) == nullptr) causes.push_back(std::move(cause));
   }
   return causes;
 }
 
 void doubt(std::span<Cause> causes) {
   for (Cause& cause : causes) cause.confidence = std::min(cause.confidence, kMedium);
-}
-
-bool has_likely(const Causes& causes) {
-  return std::any_of(causes.begin(), causes.end(),
-                     [](const Cause& cause) { return cause.confidence > kLow; });
 }
 
 // As in a file that was imported from a log of cuDNN 7.
@@ -45,15 +32,13 @@ bool lacks_status(const model::Recording& recording) {
          !failure.signal;
 }
 
-Causes by_rules(const model::Recording& recording);
-
 // What would surely explain a refusal, and does not rest on its status, is worth saying even so.
 void suppose_refusal(model::Recording recording, Causes& causes) {
   for (const char* status : {"CUDNN_STATUS_BAD_PARAM", "CUDNN_STATUS_NOT_SUPPORTED"}) {
     recording.failure.kind = FailureKind::kStatus;
     recording.failure.status = recording.calls.back().status = status;
     for (Cause& cause : by_rules(recording)) {
-      if (cause.confidence != kHigh || cause.evidence.find(status) != std::string::npos) continue;
+      if (cause.confidence != kHigh || contains(cause.evidence, status)) continue;
       cause.confidence = kMedium;
       causes.push_back(std::move(cause));
     }
@@ -99,6 +84,19 @@ Cause unknown(const Case& c) {
                         : "")};
 }
 
+// Rules write FILE for it, inside `cudnnspy ...`.
+void name_the_file(std::string& advice, const std::string& argument) {
+  constexpr std::string_view kPlaceholder = " FILE";
+  for (size_t at = 0; (at = advice.find("`cudnnspy ", at)) != std::string::npos; ++at) {
+    const size_t word = advice.find(kPlaceholder, at);
+    if (word >= advice.find('`', at + 1)) continue;
+    advice.replace(word, kPlaceholder.size(), " " + argument);
+    at = word + argument.size();
+  }
+}
+
+}  // namespace
+
 Causes by_rules(const model::Recording& recording) {
   const Case c(recording, {});
   Causes causes;
@@ -115,20 +113,15 @@ Causes by_rules(const model::Recording& recording) {
   // A call that was surely wrong says nothing against cuDNN.
   if (std::ranges::count(causes, kHigh, &Cause::confidence) > 0)
     std::erase_if(causes, [](const Cause& cause) { return cause.id == id::kCudnnBug; });
-  if (!has_likely(causes)) {
-    Causes guesses = std::exchange(causes, {});
+  if (!has_likely(causes))
     apply(c.is_blas() ? blas_last_resort_rules() : last_resort_rules(), c, causes);
-    causes.insert(causes.begin(), guesses.begin(), guesses.end());
-  }
   if (!has_likely(causes)) causes.push_back(unknown(c));
   for (Cause& cause : causes) advice::fit_to_framework(c, cause);
   return ranked(std::move(causes));
 }
 
-}  // namespace
-
 Causes explain(const model::Recording& recording) {
-  return recording.stated.empty() ? by_rules(recording) : ranked(explain_text(recording, by_rules));
+  return recording.stated.empty() ? by_rules(recording) : ranked(explain_text(recording));
 }
 
 Causes examine(const model::Environment& environment, std::span<const LoadError> load_errors) {
@@ -155,6 +148,20 @@ Causes examine(const model::Environment& environment, std::span<const LoadError>
   apply(library_rules(), c, causes);
   for (Cause& cause : causes) advice::fit_to_framework(c, cause);
   return ranked(std::move(causes));
+}
+
+Diagnosis diagnose(const model::Recording& recording, const std::string& path) {
+  Diagnosis diagnosis{
+      .failure = model::failure_text(recording.failure),
+      .operation = recording.calls.empty() ? "" : describe(ops::decode_last(recording)),
+      .where = locate(recording),
+      .causes = explain(recording)};
+  for (Cause& cause : diagnosis.causes) name_the_file(cause.fix, path_argument(path));
+  return diagnosis;
+}
+
+std::string path_argument(const std::string& path) {
+  return model::shell_quoted(path.size() > 1 && path.starts_with('-') ? "./" + path : path);
 }
 
 }  // namespace cudnnspy::explain

@@ -1,11 +1,5 @@
 // A kernel has ended the context.
 
-#include <fmt/format.h>
-#include <algorithm>
-
-#include "core/api/status.hpp"
-#include "core/model/text.hpp"
-#include "tools/explain/advice.hpp"
 #include "tools/explain/defects.hpp"
 #include "tools/explain/rules.hpp"
 #include "tools/explain/suspects.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <thread>
@@ -37,11 +36,8 @@ Standing standing_of(const model::Recording& recording) {
   if (!failure.signal || recording.calls.empty()) return Standing::kHarmless;
   const api::Function& function = *recording.calls.back().function;
   if (function.has(api::Function::kComputes)) return Standing::kStuckInCudnn;
-  const std::string_view name = function.name;
-  return name.find("Synchronize") != std::string_view::npos ||
-                 name.find("Memcpy") != std::string_view::npos
-             ? Standing::kWaitingForGpu
-             : Standing::kStuckInCall;
+  const bool waits = contains_any(function.name, {"Synchronize", "Memcpy"});
+  return waits ? Standing::kWaitingForGpu : Standing::kStuckInCall;
 }
 
 Reading reading_of(const std::string& name, const std::string& path,
@@ -146,7 +142,7 @@ bool is_earlier(const Group& a, const Group& b) {
 
 // Shorter first, which puts numbers in order.
 void sort_distinct(std::vector<std::string>& texts) {
-  std::sort(texts.begin(), texts.end(), [](const std::string& a, const std::string& b) {
+  std::ranges::sort(texts, [](const std::string& a, const std::string& b) {
     return a.size() != b.size() ? a.size() < b.size() : a < b;
   });
   texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
@@ -178,8 +174,19 @@ Job grouped(std::vector<Reading> readings) {
     sort_distinct(group.ranks);
     sort_distinct(group.hosts);
   }
-  std::sort(job.groups.begin(), job.groups.end(), is_earlier);
+  std::ranges::sort(job.groups, is_earlier);
   return job;
+}
+
+// Those that were printed into one log.
+Job explain_printed(const std::vector<read::PrintedFile>& files, const std::string& log) {
+  return grouped(read_all(files.size(), [&](size_t i) {
+    try {
+      return reading_of(files[i].name, log, read::parse_printed(files[i]));
+    } catch (const read::BadInput& error) {
+      throw read::BadInput(model::printable(files[i].name) + ": " + error.what());
+    }
+  }));
 }
 
 }  // namespace
@@ -190,14 +197,19 @@ Job explain_job(const std::vector<std::string>& paths) {
   }));
 }
 
-Job explain_job(const std::vector<read::PrintedFile>& files, const std::string& log) {
-  return grouped(read_all(files.size(), [&](size_t i) {
-    try {
-      return reading_of(files[i].name, log, read::parse_printed(files[i]));
-    } catch (const read::BadInput& error) {
-      throw read::BadInput(model::printable(files[i].name) + ": " + error.what());
-    }
-  }));
+Answer answer_to(const std::vector<std::string>& paths) {
+  const auto readable = [](Job job, const std::string& context) {
+    if (job.groups.empty()) throw read::BadInput(context + job.skipped.front());
+    return job;
+  };
+  if (paths.size() > 1) return readable(explain_job(paths), "");
+  const std::string& path = paths.front();
+  read::Found found = importer::open_file(path);
+  if (const auto* printed = std::get_if<std::vector<read::PrintedFile>>(&found))
+    return readable(explain_printed(*printed, path), path + ": ");
+  Single single{std::get<model::Recording>(std::move(found))};
+  single.diagnosis = diagnose(single.recording, path);
+  return single;
 }
 
 }  // namespace cudnnspy::explain

@@ -1,9 +1,7 @@
-// The replay files of a job of many processes, grouped by failure.
+// The answer to one or more files. Those of a job of many processes are grouped by failure.
 #pragma once
 
-#include "core/model/recording.hpp"
-#include "tools/explain/diagnosis.hpp"
-#include "tools/read/unpack.hpp"
+#include "tools/explain/explain.hpp"
 
 namespace cudnnspy::explain {
 
@@ -64,7 +62,15 @@ struct Job {
 };
 
 Job explain_job(const std::vector<std::string>& paths);
-// Those that were printed into one log.
-Job explain_job(const std::vector<read::PrintedFile>& files, const std::string& log);
+
+struct Single {
+  model::Recording recording;
+  Diagnosis diagnosis;
+};
+using Answer = std::variant<Single, Job>;
+
+// A job if there are several files, or one log that holds several. Throws read::BadInput if none
+// can be read.
+Answer answer_to(const std::vector<std::string>& paths);
 
 }  // namespace cudnnspy::explain

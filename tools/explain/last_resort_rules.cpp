@@ -1,11 +1,5 @@
 // Causes that are reached by elimination, faults of cuDNN's own among them.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/api/status.hpp"
-#include "tools/explain/advice.hpp"
 #include "tools/explain/defects.hpp"
 #include "tools/explain/rules.hpp"
 
@@ -57,12 +51,14 @@ Finding usual_sign_of_a_fault(const Case& c) {
                "Run again with CUDNNSPY_SYNC=1, which stops at a launch that faults."};
 }
 
+bool has_overflowed(const Case& c) {
+  return std::ranges::any_of(c.failure.outputs, &model::OutputSummary::infinite);
+}
+
 Finding nan_from_finite_inputs(const Case& c) {
   if (!c.is(FailureKind::kNan) || !c.is_cudnn()) return {};
   const Signs signs = known_defect(c, c.problem);
-  const bool overflowed = std::ranges::any_of(
-      c.failure.outputs, [](const model::OutputSummary& output) { return output.infinite > 0; });
-  if (overflowed && signs.evidence.empty()) return {};
+  if (has_overflowed(c) && signs.evidence.empty()) return {};
   // Other operations divide, or take roots and logarithms, so their inputs can be at fault.
   const bool is_stable = c.problem.attention || (c.problem.operations.size() == 1 &&
                                                  c.problem.first<ops::Convolution>() != nullptr);
@@ -76,10 +72,14 @@ Finding nan_from_finite_inputs(const Case& c) {
 }
 
 Finding wrong_values(const Case& c) {
-  if (!c.is(FailureKind::kWrongValues)) return {};
-  return Cause{id::kCudnnBug, kMedium,
-               "Against a reference on the CPU, " + c.failure.reason.value_or("they are off") +
-                   "." + known_defect(c, c.problem).evidence,
+  if (!c.is(FailureKind::kWrongValues) || (c.is_blas() && c.blas_product() == nullptr)) return {};
+  const std::string evidence =
+      "Against a reference on the CPU, " + c.failure.reason.value_or("they are off") + ".";
+  if (c.is_blas()) {
+    return Cause{id::kCublasBug, kMedium, evidence,
+                 "`cudnnspy sweep FILE` looks for a type that is right. Or try another cuBLAS."};
+  }
+  return Cause{id::kCudnnBug, kMedium, evidence + known_defect(c, c.problem).evidence,
                "`cudnnspy sweep FILE` finds an engine or a setting that is right. " +
                    advice::try_other_releases(c)};
 }
@@ -94,8 +94,7 @@ Finding known_silent_defect(const Case& c) {
 
 Finding sound_call_failed(const Case& c) {
   const bool crashed = c.is(FailureKind::kCrash) && c.is_cudnn() && c.involves_gpu();
-  const bool failed = c.is_execution_failure() &&
-                      (c.has_category("EXECUTION_FAILED") || c.has_category("INTERNAL_ERROR"));
+  const bool failed = c.is_execution_failure() && c.has_category("EXECUTION_FAILED INTERNAL_ERROR");
   if (!(crashed || failed) || c.gpu == nullptr || c.problem.tensors().empty()) return {};
   auto [signs, fix] = signs_of_a_defect(c, c.problem);
   const bool searched = std::ranges::any_of(c.recording.recent, [&](const std::string& line) {
@@ -108,7 +107,7 @@ Finding sound_call_failed(const Case& c) {
   });
   if (searched) signs += " cuDNN's own search had just run this kind of call without error.";
   if (c.failure.recovered) signs += " Another candidate then ran the same problem.";
-  const ops::Node& operation = *c.problem.operations.front();
+  const ops::Node& operation = c.operation();
   if (const auto beta = operation.betas.empty() ? 0 : operation.betas.front().real().value_or(0);
       beta != 0) {
     signs += fmt::format(" It adds to its output (beta = {}), which a search does not try.", beta);
@@ -121,11 +120,47 @@ Finding sound_call_failed(const Case& c) {
                fix + advice::without_cudnn(c) + others + advice::try_another_gpu(c)};
 }
 
+Finding no_algorithm_for_product(const Case& c) {
+  if (c.blas_product() == nullptr ||
+      !(c.is(FailureKind::kNoEngine) || c.has_category("NOT_SUPPORTED")))
+    return {};
+  return Cause{id::kUnsupportedGraph, kMedium,
+               fmt::format("cuBLAS {} has no algorithm for this product, though no rule finds "
+                           "fault with its sizes or types.",
+                           c.environment.cublas.value_or("here")),
+               "Pad its sizes to multiples of 16, or use half or float. `cudnnspy reduce FILE -o "
+               "small.json` finds which size matters."};
+}
+
+Finding sound_product_failed(const Case& c) {
+  const bool faulted = c.failure.blame == model::blame::kThisCall;
+  const bool failed = c.is_execution_failure() && !c.has_category("NOT_INITIALIZED");
+  if (c.blas_product() == nullptr || !(faulted || failed || c.is(FailureKind::kCrash))) return {};
+  return Cause{id::kCublasBug, faulted || c.failure.recovered ? kMedium : kLow,
+               fmt::format("Its arguments, the GPU and its memory all look sound.{}",
+                           faulted               ? " The GPU was healthy just before it."
+                           : c.failure.recovered ? " Another call then ran the same product."
+                                                 : ""),
+               "Try another type, sizes that are multiples of 16, or a newer cuBLAS. If it "
+               "reproduces, send NVIDIA what `cudnnspy reduce FILE -o small.json` leaves."};
+}
+
+Finding nan_from_product(const Case& c) {
+  if (c.blas_product() == nullptr || !c.is(FailureKind::kNan) || has_overflowed(c)) return {};
+  return Cause{id::kCublasBug, kLow,
+               "Its inputs were finite, and nothing shows an overflow that would explain NaN.",
+               "Run this layer in float, or try another cuBLAS."};
+}
+
 }  // namespace
 
 Rules last_resort_rules() {
   return {known_refusal,          no_engine_for_graph, refused_by_a_setter, usual_sign_of_a_fault,
           nan_from_finite_inputs, wrong_values,        known_silent_defect, sound_call_failed};
+}
+
+Rules blas_last_resort_rules() {
+  return {no_algorithm_for_product, sound_product_failed, wrong_values, nan_from_product};
 }
 
 }  // namespace cudnnspy::explain

@@ -1,10 +1,5 @@
 // A kernel's grid, block and shared memory, against the limits in CUDA's programming guide.
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {

@@ -1,11 +1,6 @@
 // Libraries that are missing or mixed. From version 8, cuDNN is a small dispatcher that loads its
 // parts on first use, each from wherever the loader finds it first.
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <algorithm>
-
-#include "tools/explain/advice.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -23,10 +18,7 @@ constexpr const char* kAskDoctor =
 std::string folder_of(const LibraryFile& file) { return file.path.substr(0, file.path.rfind('/')); }
 
 // Such as 8.9.7, or only 8 where the file's name says no more.
-std::string release_of(const LibraryFile& file) {
-  const size_t suffix = file.name.find(".so.");
-  return suffix != std::string::npos ? file.name.substr(suffix + 4) : "";
-}
+std::string release_of(const LibraryFile& file) { return std::string(after(file.name, ".so.")); }
 
 int major_of(const LibraryFile& file) {
   return Version::parse(release_of(file)).value_or(Version()).major;
@@ -100,20 +92,18 @@ Finding part_of_another_release(const Case& c) {
 std::string part_needed(const Case& c) {
   const std::string& name = c.function;
   const bool backend = name.starts_with("cudnnBackend");
-  const bool advanced = contains(name, "RNN") || contains(name, "Attn") ||
-                        contains(name, "SeqData") || contains(name, "CTC");
-  const bool convolves = contains(name, "Convolution") || contains(name, "Fused");
+  const bool advanced = contains_any(name, {"RNN", "Attn", "SeqData", "CTC"});
+  const bool convolves = contains_any(name, {"Convolution", "Fused"});
   const std::string family = advanced ? "adv" : convolves || backend ? "cnn" : "ops";
   if (c.cudnn >= Version{9, 0}) {
     if (backend || name == "cudnnCreate" || !c.has_loaded("libcudnn_graph"))
       return "libcudnn_graph";
-    const bool extra =
-        contains(name, "CausalConv") || contains(name, "Gnn") || contains(name, "Subquadratic");
+    const bool extra = contains_any(name, {"CausalConv", "Gnn", "Subquadratic"});
     return extra ? "libcudnn_ext" : "libcudnn_" + family;
   }
   const auto convolutions = c.problem.all<ops::Convolution>();
   const bool trains = convolutions.empty()
-                          ? contains(name, "Training") || contains(name, "Backward")
+                          ? contains_any(name, {"Training", "Backward"})
                           : std::ranges::count(convolutions, ops::Convolution::kBackwardFilter,
                                                &ops::Convolution::pass) > 0;
   return "libcudnn_" + family + (trains ? "_train" : "_infer");
@@ -238,19 +228,15 @@ Finding older_than_the_frameworks(const Case& c) {
 }
 
 bool is_a_clash(const LoadError& error) {
-  return contains(error.message, "undefined symbol") ||
-         contains(error.message, "version `libcudnn") ||
-         contains(error.message, "VERSION_MISMATCH");
+  return contains_any(error.message, {"undefined symbol", "version `libcudnn", "VERSION_MISMATCH"});
 }
 
 Finding loader_found_a_clash(const Case& c) {
-  for (const LoadError& error : c.load_errors) {
-    if (!is_a_clash(error)) continue;
-    return Cause{id::kMixedLibraries, kHigh,
-                 fmt::format("{} does not fit the rest of cuDNN: {}", error.library, error.message),
-                 kKeepOneCudnn};
-  }
-  return {};
+  const LoadError* error = first_if(c.load_errors, is_a_clash);
+  if (error == nullptr) return {};
+  return Cause{id::kMixedLibraries, kHigh,
+               fmt::format("{} does not fit the rest of cuDNN: {}", error->library, error->message),
+               kKeepOneCudnn};
 }
 
 Finding loader_refused(const Case& c) {
@@ -281,6 +267,28 @@ Finding loader_refused(const Case& c) {
 }
 
 }  // namespace
+
+Finding blas_from_two_folders(const Case& c) {
+  if (!c.is(FailureKind::kStatus) || c.failure.context_error) return {};
+  const auto& files = c.environment.libraries;
+  for (const LibraryFile& blas : files) {
+    if (!blas.name.starts_with("libcublas.so")) continue;
+    const std::string partner =
+        "libcublasLt" + blas.name.substr(9, std::string_view(".so.13").size());
+    const auto is_partner = [&](const LibraryFile& file) { return file.name.starts_with(partner); };
+    const LibraryFile* other = first_if(files, is_partner);
+    if (other == nullptr || std::ranges::any_of(files, [&](const auto& file) {
+          return is_partner(file) && folder_of(file) == folder_of(blas);
+        }))
+      continue;
+    return Cause{
+        id::kMixedLibraries, kMedium,
+        fmt::format("{} is used with {}. The two must be of one release.", blas.path, other->path),
+        "Let both come from one installation. With a framework from pip, take the CUDA toolkit off "
+        "LD_LIBRARY_PATH."};
+  }
+  return {};
+}
 
 Rules library_rules() {
   return {loader_found_a_clash,    parts_from_two_folders,   part_of_another_release,

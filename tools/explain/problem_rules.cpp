@@ -1,10 +1,5 @@
 // Shapes, types and layouts that do not go together, or that exceed a limit of one operation.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "tools/explain/advice.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -126,7 +121,7 @@ Finding matmul_shapes(const Case& c) {
 
 Finding layer_shapes(const Case& c) {
   if (!c.was_refused() || c.call == nullptr) return {};
-  for (const auto& [first, other, leading, broadcasts] : c.problem.operations.front()->agreements) {
+  for (const auto& [first, other, leading, broadcasts] : c.operation().agreements) {
     for (size_t i = 0; i < std::min({leading, first->dims.size(), other->dims.size()}); ++i) {
       if (other->dims[i] == first->dims[i] || (broadcasts && other->dims[i] == 1)) continue;
       return mismatch(
@@ -145,13 +140,12 @@ bool may_be_over_a_limit(const Case& c) {
 
 Finding dimension_over_limit(const Case& c) {
   if (!may_be_over_a_limit(c)) return {};
-  for (const auto& [x, axis, what, most] : c.problem.operations.front()->size_limits) {
+  for (const auto& [x, axis, what, most] : c.operation().size_limits) {
     if (x == nullptr || x->dims.size() <= axis || x->dims[axis] <= most) continue;
-    return Cause{
-        id::kSizeLimit, at_most(kHigh, kSecondHand),
-        fmt::format("The {} of {} (dimension {}) is {:L}. {} takes at most {:L}{}.", what,
-                    shape_text(*x), axis, x->dims[axis], c.function, most, caveat(kSecondHand)),
-        fmt::format("Keep the {} at {:L} or less.", what, most)};
+    return second_hand(id::kSizeLimit,
+                       fmt::format("The {} of {} (dimension {}) is {:L}. {} takes at most {:L}",
+                                   what, shape_text(*x), axis, x->dims[axis], c.function, most),
+                       fmt::format("Keep the {} at {:L} or less.", what, most));
   }
   return {};
 }
@@ -172,16 +166,17 @@ Finding label_too_long(const Case& c) {
   constexpr int64_t kMost = ops::Ctc::kLongestLabel;
   const auto* ctc = c.problem.first<ops::Ctc>();
   if (ctc == nullptr || !may_be_over_a_limit(c) || ctc->longest_label() <= kMost) return {};
-  return Cause{id::kSizeLimit, at_most(kHigh, kSecondHand),
-               fmt::format("The longest label has {:L} symbols. cuDNN's CTC takes at most {}{}.",
-                           ctc->longest_label(), kMost, caveat(kSecondHand)),
-               fmt::format("Keep labels to {} symbols, or use the framework's own CTC.", kMost)};
+  return second_hand(
+      id::kSizeLimit,
+      fmt::format("The longest label has {:L} symbols. cuDNN's CTC takes at most {}",
+                  ctc->longest_label(), kMost),
+      fmt::format("Keep labels to {} symbols, or use the framework's own CTC.", kMost));
 }
 
 // Integer operations mix types by design, and so may a backend graph, if an engine allows it.
 Finding mixed_types(const Case& c) {
   if (!c.was_refused() || !c.involves_gpu() || c.problem.operations.size() != 1) return {};
-  const ops::Tensors& data = c.problem.operations.front()->data;
+  const ops::Tensors& data = c.operation().data;
   for (const Tensor* tensor : data) {
     const Tensor* first = data.front();
     if (tensor->data_type == first->data_type || is_integral(*first)) continue;
@@ -225,9 +220,8 @@ Finding compute_type(const Case& c) {
 
 // For a setter whose other arguments the rules have passed.
 Finding type_refused_by_setter(const Case& c) {
-  if (!c.was_refused() || c.call == nullptr || !c.problem.operations.front()->is_setter())
-    return {};
-  if (const std::string& type = c.problem.operations.front()->refused_type; !type.empty()) {
+  if (!c.was_refused() || c.call == nullptr || !c.operation().is_setter()) return {};
+  if (const std::string& type = c.operation().refused_type; !type.empty()) {
     return Cause{
         id::kDataType, kHigh,
         fmt::format("{} does not accept {} as the compute type.", c.function, type_text(type)),

@@ -2,7 +2,12 @@
 // symptom: an old driver does not explain a zero dimension.
 #pragma once
 
-#include "tools/explain/case.hpp"
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/api/status.hpp"
+#include "core/model/text.hpp"
+#include "tools/explain/advice.hpp"
 #include "tools/explain/tables.hpp"
 
 namespace cudnnspy::explain {
@@ -29,5 +34,18 @@ Rules last_resort_rules();
 // For a call of cuBLAS, in place of those about cuDNN's arguments, parts and last resorts.
 Rules blas_rules();
 Rules blas_last_resort_rules();
+
+// Those that a list in another file has. From support_rules.cpp:
+Finding gpu_against_cuda(const Case& c);
+Finding gpu_against_cudnn(const Case& c);
+Finding gpu_against_framework(const Case& c);
+Finding no_kernel_for_gpu(const Case& c);
+Finding driver_too_old(const Case& c);
+// From memory_rules.cpp:
+Finding allocation_failed(const Case& c);
+Finding gpu_is_full(const Case& c);
+Finding no_room_for_handle(const Case& c);
+// From library_rules.cpp:
+Finding blas_from_two_folders(const Case& c);
 
 }  // namespace cudnnspy::explain

@@ -1,12 +1,5 @@
 #include "tools/explain/stated.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
-#include "core/api/status.hpp"
-#include "core/model/text.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/explain/symptoms.hpp"
 
@@ -28,18 +21,17 @@ bool is_about_gpu(const Cause& cause) {
 
 const KnownSymptom* symptom_of(const std::string& value) {
   const std::string name = api::as_runtime_status(value);
-  const KnownSymptom* found = std::ranges::find_if(kSymptoms, [&](const KnownSymptom& each) {
+  return first_if(kSymptoms, [&](const KnownSymptom& each) {
     return std::ranges::any_of(
         each.signs, [&](const char* sign) { return sign != nullptr && contains(name, sign); });
   });
-  return found != std::end(kSymptoms) ? found : nullptr;
 }
 
 // The file's own failure, and then the others that the text tells of.
 std::vector<Statement> failures_in(const Recording& recording) {
   const model::Failure& failure = recording.failure;
   std::vector<Statement> failures;
-  const Statement* problem = stated(recording, fact::kProblem);
+  const Statement* problem = stated(recording, {fact::kProblem});
   const bool has_status = failure.status && !api::is_success(*failure.status);
   if (has_status)
     failures.push_back(
@@ -59,10 +51,10 @@ std::vector<Statement> failures_in(const Recording& recording) {
 // PyTorch brings its own cuDNN, so the one that is installed says nothing against its build.
 Recording as_evidence(Recording recording) {
   model::Environment& environment = recording.environment;
-  const Statement* installed = stated(recording, fact::kInstalledCudnn);
+  const Statement* installed = stated(recording, {fact::kInstalledCudnn});
   if (installed != nullptr && environment.cudnn.built_for_cuda &&
-      stated(recording, fact::kLoadedCudnn) == nullptr &&
-      stated(recording, fact::kPackagedCudnn) == nullptr &&
+      stated(recording, {fact::kLoadedCudnn}) == nullptr &&
+      stated(recording, {fact::kPackagedCudnn}) == nullptr &&
       environment.cudnn.version == installed->value) {
     environment.cudnn.version.reset();
   }
@@ -83,8 +75,7 @@ void keep_what_fits(Causes& causes, const KnownSymptom* symptom) {
 }
 
 // What the machine, and the status by itself, say of one failure.
-Causes causes_of(const Recording& recording, const Statement& failure,
-                 const std::function<Causes(const Recording&)>& by_rules) {
+Causes causes_of(const Recording& recording, const Statement& failure) {
   Recording bare{.notes = recording.notes, .environment = recording.environment};
   // cuDNN may run on a GPU for which the framework has no kernels.
   const bool is_status = failure.fact == fact::kStatus;
@@ -127,12 +118,8 @@ Causes causes_of(const Recording& recording, const Statement& failure,
 std::vector<const Statement*> facts_behind(const Cause& cause, const Recording& recording) {
   std::vector<const Statement*> quoted;
   const auto add = [&](std::initializer_list<std::string_view> best_first, const auto& is_quoted) {
-    for (const std::string_view name : best_first) {
-      const Statement* found = stated(recording, name);
-      if (found == nullptr) continue;
-      if (is_quoted(found->value)) quoted.push_back(found);
-      return;
-    }
+    const Statement* found = stated(recording, best_first);
+    if (found != nullptr && is_quoted(found->value)) quoted.push_back(found);
   };
   const auto after = [&](const char* word) {
     return [&cause, word](const std::string& value) {
@@ -177,12 +164,12 @@ void weigh(Cause& cause, const Recording& recording, uint64_t failure_line) {
       cause.confidence = kLow;
       doubts += " The text does not give CUDA's minor version.";
     }
-    const auto other = std::ranges::find_if(recording.stated, [&](const Statement& rival) {
+    const Statement* other = first_if(recording.stated, [&](const Statement& rival) {
       return rival.fact == std::string(fact::kOther) + each->fact &&
              (each->fact != fact::kFramework ||
               rival.value.substr(0, 2) == each->value.substr(0, 2));
     });
-    if (other == recording.stated.end()) continue;
+    if (other == nullptr) continue;
     is_doubted = true;
     doubts +=
         fmt::format(" Line {} has {} instead of {}, so the text may be about several machines.",
@@ -202,8 +189,8 @@ Causes guesses_for(const Recording& recording, const Statement& failure) {
   if (symptom == nullptr) return {};
   const model::Environment& environment = recording.environment;
   const auto is_settled = [&](std::string_view name) {
-    return stated(recording, name) != nullptr &&
-           stated(recording, std::string(fact::kOther).append(name)) == nullptr;
+    return stated(recording, {name}) != nullptr &&
+           stated(recording, {std::string(fact::kOther).append(name)}) == nullptr;
   };
   const bool knows_build = is_settled(fact::kBuiltForCuda);
   const auto is_ruled_out = [&](std::string_view guess) {
@@ -219,7 +206,7 @@ Causes guesses_for(const Recording& recording, const Statement& failure) {
   Causes causes;
   for (const char* name : symptom->guesses) {
     if (name == nullptr || is_ruled_out(name)) continue;
-    const Guess& guess = *std::ranges::find(kGuesses, std::string_view(name), &Guess::id);
+    const Guess& guess = *first_with(kGuesses, &Guess::id, std::string_view(name));
     causes.push_back(
         {name, kLow, fmt::format("A guess: {}.", guess.evidence), guess.fix, {failure.line}});
   }
@@ -228,23 +215,19 @@ Causes guesses_for(const Recording& recording, const Statement& failure) {
 
 }  // namespace
 
-Causes explain_text(const Recording& source,
-                    const std::function<Causes(const Recording&)>& by_rules) {
+Causes explain_text(const Recording& source) {
   const Recording recording = as_evidence(source);
   const std::vector<Statement> failures = failures_in(recording);
-  const Statement* problem = stated(recording, fact::kProblem);
+  const Statement* problem = stated(recording, {fact::kProblem});
   const uint64_t first_line = !failures.empty()    ? failures.front().line
                               : problem != nullptr ? problem->line
                                                    : recording.stated.front().line;
   // What the text says outright comes first among equals, and what the rules only guess, last.
   Causes causes = stated_causes(recording);
-  for (Cause& cause : causes) {
-    if (!cause.lines.empty()) continue;
-    cause.lines = {first_line};
-    const KnownSymptom* symptom = failures.empty() ? nullptr : symptom_of(failures.front().value);
-    if (symptom == nullptr || symptom->wrong_gpu < kMedium) cause.id.clear();
-  }
-  std::erase_if(causes, [](const Cause& cause) { return cause.id.empty(); });
+  const KnownSymptom* symptom = failures.empty() ? nullptr : symptom_of(failures.front().value);
+  if (const Finding too_new = pytorch_before_gpu(recording);
+      too_new && symptom != nullptr && symptom->wrong_gpu >= kMedium)
+    causes.emplace_back(*too_new).lines = {first_line};
   Causes unsure;
   for (Cause& cause : recording.calls.empty() ? Causes() : by_rules(recording)) {
     cause.lines = {first_line, problem != nullptr ? problem->line : first_line};
@@ -252,13 +235,12 @@ Causes explain_text(const Recording& source,
   }
   for (const Statement& failure : failures) {
     if (!recording.calls.empty() && failure.value == recording.failure.status) continue;
-    for (Cause& cause : causes_of(recording, failure, by_rules)) causes.push_back(std::move(cause));
+    for (Cause& cause : causes_of(recording, failure)) causes.push_back(std::move(cause));
   }
-  const auto is_likely = [](const Cause& cause) { return cause.confidence > kLow; };
   for (Cause& cause : causes)
     weigh(cause, recording, std::max(first_line, problem != nullptr ? problem->line : 0));
 
-  const bool is_open = std::ranges::none_of(causes, is_likely);
+  const bool is_open = !has_likely(causes);
   if (is_open && !failures.empty()) {
     Causes guesses =
         recording.failure.recovered ? Causes() : guesses_for(recording, failures.front());
@@ -272,16 +254,13 @@ Causes explain_text(const Recording& source,
   if (!is_open) return causes;
   if (!causes.empty() && causes.front().id != id::kUnknown)
     causes.front().fix += std::string(" ") + kSettle;
-  if (recording.calls.empty()) {
-    causes.push_back(
-        {id::kUnknown,
-         kLow,
-         recording.failure.recovered
-             ? "It is only a warning: the framework goes on to its next plan."
-             : "The text does not say enough to settle the cause.",
-         recording.failure.recovered ? "If the program runs on, there is nothing to do." : kSettle,
-         {first_line}});
+  if (!recording.calls.empty()) return causes;
+  Cause unknown{id::kUnknown, kLow, "The text does not say enough to settle the cause.", kSettle};
+  if (recording.failure.recovered) {
+    unknown.evidence = "It is only a warning: the framework goes on to its next plan.";
+    unknown.fix = "If the program runs on, there is nothing to do.";
   }
+  causes.emplace_back(std::move(unknown)).lines = {first_line};
   return causes;
 }
 

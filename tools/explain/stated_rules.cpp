@@ -1,11 +1,5 @@
 // Rules that read what a text states: a library that did not load, or a message that names a cause.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/api/status.hpp"
-#include "tools/explain/gpu_support.hpp"
 #include "tools/explain/stated.hpp"
 
 namespace cudnnspy::explain {
@@ -19,8 +13,7 @@ constexpr const char* kOneCuda =
     "off LD_LIBRARY_PATH. `cudnnspy doctor` lists the libraries.";
 constexpr const char* kInstallDriver =
     "Install the driver (for WSL, in Windows), and check it with nvidia-smi. Start a container "
-    "with "
-    "--gpus all.";
+    "with --gpus all.";
 constexpr const char* kUseLessMemory =
     "Use a smaller batch, and look in nvidia-smi for other processes on this GPU.";
 constexpr const char* kFindTheKernel =
@@ -57,8 +50,7 @@ constexpr Told kTold[] = {
      "Raise the layer's workspace limit, or use a smaller batch."},
     {message::kAssertion, id::kEarlierFault, kHigh,
      "Look for an index or a label out of range. Run the program again with `cudnnspy run --sync "
-     "--` "
-     "before it, which stops at that launch."},
+     "--` before it, which stops at that launch."},
     {message::kIllegalValue, id::kInvalidValue, kMedium,
      "Check the sizes of the product: none may be negative or above 2^31 - 1."},
     {message::kTooLarge, id::kSizeLimit, kHigh,
@@ -92,15 +84,13 @@ constexpr Remedy kRemedies[] = {
     {"", id::kMissingLibrary, "", "Install the CUDA release that has that file"},
 };
 
-Cause missing_library(const model::Recording& recording, const Statement& missing) {
-  const std::string& name = missing.value;
-  const Remedy& remedy = *std::ranges::find_if(
-      kRemedies, [&](const Remedy& each) { return contains(name, each.library); });
+Cause missing_library(const model::Recording& recording, const std::string& name) {
+  const Remedy& remedy =
+      *first_if(kRemedies, [&](const Remedy& each) { return contains(name, each.library); });
   // TensorFlow warns of each that it lacks, and cuDNN needs none of these.
   const bool is_beside_the_point =
       recording.failure.kind != FailureKind::kReported &&
-      std::ranges::any_of(std::array{"cufft", "curand", "cusolver", "cusparse", "nccl"},
-                          [&](const char* stem) { return contains(name, stem); });
+      contains_any(name, {"cufft", "curand", "cusolver", "cusparse", "nccl"});
   // A program that filled the GPU, or ran a kernel, got by without it.
   const std::string status = recording.failure.status.value_or("");
   const bool got_by = api::status_has(status, api::Enumerator::kSticky) ||
@@ -110,90 +100,76 @@ Cause missing_library(const model::Recording& recording, const Statement& missin
     fix += name.ends_with(".dll") ? ", and put its folder on PATH."
                                   : ". If it is installed, put its folder on LD_LIBRARY_PATH.";
   }
-  return {remedy.id,
-          is_beside_the_point || got_by ? kLow : kHigh,
-          fmt::format("The loader found no usable {}{}.", name, remedy.what),
-          fix,
-          {missing.line}};
+  return {remedy.id, is_beside_the_point || got_by ? kLow : kHigh,
+          fmt::format("The loader found no usable {}{}.", name, remedy.what), fix};
 }
 
-Cause unfit_library(const model::Recording& recording, const Statement& unfit) {
-  const Statement* other = stated(recording, fact::kNeededFrom);
+Cause unfit_library(const model::Recording& recording, const std::string& name) {
+  const Statement* other = stated(recording, {fact::kNeededFrom});
   const std::string evidence =
-      fmt::format("{} needs a symbol that {} lacks, so they are from different releases.",
-                  unfit.value, other != nullptr ? "the loaded " + other->value : "another library");
-  return {id::kMixedLibraries,
-          kHigh,
-          evidence,
-          contains(evidence, "cudnn") ? kOneCudnn : kOneCuda,
-          {unfit.line}};
+      fmt::format("{} needs a symbol that {} lacks, so they are from different releases.", name,
+                  other != nullptr ? "the loaded " + other->value : "another library");
+  return {id::kMixedLibraries, kHigh, evidence, contains(evidence, "cudnn") ? kOneCudnn : kOneCuda};
 }
 
-std::optional<Cause> cause_of(const model::Recording& recording, const Statement& each) {
-  if (each.fact == fact::kMissingLibrary) return missing_library(recording, each);
-  if (each.fact == fact::kUnfitLibrary) return unfit_library(recording, each);
-  if (each.fact == fact::kStatus && api::status_has(each.value, api::Enumerator::kSticky) &&
-      !api::status_has(each.value, api::Enumerator::kHardware)) {
-    const bool is_assertion = contains(api::as_runtime_status(each.value), "Assert");
+Finding what_a_status_says(const model::Recording& recording, const std::string& given) {
+  const std::string status = api::as_runtime_status(given);
+  if (api::status_has(given, api::Enumerator::kSticky) &&
+      !api::status_has(given, api::Enumerator::kHardware)) {
+    const bool is_assertion = contains(status, "Assert");
     return Cause{
-        id::kEarlierFault,
-        is_assertion ? kHigh : kMedium,
+        id::kEarlierFault, is_assertion ? kHigh : kMedium,
         fmt::format("{} comes from a kernel that ran earlier, and every later call reports it. {}",
-                    each.value,
+                    given,
                     is_assertion ? "It usually means an index or a label out of range."
                                  : "The text cannot show whose kernel that was."),
-        kFindTheKernel,
-        {each.line}};
+        kFindTheKernel};
   }
-  if (each.fact == fact::kStatus && api::status_has(each.value, api::Enumerator::kExhausted) &&
-      !contains(each.value, "HOST") && recording.calls.empty()) {
-    return Cause{
-        id::kOutOfMemory, kHigh, "Memory could not be allocated.", kUseLessMemory, {each.line}};
-  }
-  if (each.fact == fact::kStatus && each.value == "cudaErrorInsufficientDriver") {
-    return Cause{id::kDriverTooOld,
-                 kMedium,
+  if (api::status_has(given, api::Enumerator::kExhausted) && !contains(given, "HOST") &&
+      recording.calls.empty())
+    return Cause{id::kOutOfMemory, kHigh, "Memory could not be allocated.", kUseLessMemory};
+  if (given == spec::cudaErrorInsufficientDriver) {
+    return Cause{id::kDriverTooOld, kMedium,
                  "The CUDA runtime found a driver that is older than itself, or none.",
                  "Check the driver with nvidia-smi. Upgrade it, or use a build for the CUDA "
-                 "version that it shows.",
-                 {each.line}};
+                 "version that it shows."};
   }
-  if (each.fact == fact::kStatus && api::as_runtime_status(each.value) == "cudaErrorNoDevice") {
-    return Cause{id::kNoDriver,
-                 kHigh,
-                 "CUDA found no GPU.",
-                 "Check with nvidia-smi that this job or container was given one, and that "
-                 "CUDA_VISIBLE_DEVICES does not hide it.",
-                 {each.line}};
-  }
+  if (status != spec::cudaErrorNoDevice) return {};
+  return Cause{id::kNoDriver, kHigh, "CUDA found no GPU.",
+               "Check with nvidia-smi that this job or container was given one, and that "
+               "CUDA_VISIBLE_DEVICES does not hide it."};
+}
+
+Finding cause_of(const model::Recording& recording, const Statement& each) {
+  if (each.fact == fact::kMissingLibrary) return missing_library(recording, each.value);
+  if (each.fact == fact::kUnfitLibrary) return unfit_library(recording, each.value);
+  if (each.fact == fact::kStatus) return what_a_status_says(recording, each.value);
   // With both releases, the rule for libraries says more.
   const auto loaded = Version::parse(recording.environment.cudnn.version);
-  const Statement* built = stated(recording, fact::kBuiltForCudnn);
+  const Statement* built = stated(recording, {fact::kBuiltForCudnn});
   if (each.value == message::kOtherCudnn && built != nullptr &&
       loaded < Version::parse(built->value))
     return {};
   // With the list of targets, the rule for machines says whether the GPU is too old or too new.
-  if (each.value == message::kNoCode && stated(recording, fact::kMachineCode) != nullptr &&
+  if (each.value == message::kNoCode && stated(recording, {fact::kMachineCode}) != nullptr &&
       recording.environment.device() != nullptr)
     return {};
-  const Told* told = std::ranges::find(kTold, each.value, &Told::message);
-  if (told == std::end(kTold)) return {};
+  const Told* told = first_with(kTold, &Told::message, each.value);
+  if (told == nullptr) return {};
   const bool is_hint = each.fact == fact::kHint;
-  return Cause{told->id,
-               static_cast<Confidence>(told->confidence - (is_hint ? 1 : 0)),
+  return Cause{told->id, static_cast<Confidence>(told->confidence - (is_hint ? 1 : 0)),
                fmt::format("The program {} that {}.", is_hint ? "warns" : "says", each.value),
-               told->fix,
-               {each.line}};
+               told->fix};
 }
 
-// For a text that gives PyTorch's release, and not the CUDA that it was built for.
-std::optional<Cause> pytorch_before_gpu(const model::Recording& recording) {
+}  // namespace
+
+Finding pytorch_before_gpu(const model::Recording& recording) {
   const model::Environment& environment = recording.environment;
   const model::Device* gpu = environment.device();
-  const auto pytorch =
-      std::ranges::find(environment.frameworks, "PyTorch", &model::Framework::name);
-  if (gpu == nullptr || pytorch == environment.frameworks.end() || !pytorch->version ||
-      stated(recording, fact::kBuiltForCuda) != nullptr) {
+  const auto* pytorch = first_with(environment.frameworks, &model::Framework::name, "PyTorch");
+  if (gpu == nullptr || pytorch == nullptr || !pytorch->version ||
+      stated(recording, {fact::kBuiltForCuda}) != nullptr) {
     return {};
   }
   const Generation* generation = generation_of(Version::parse(gpu->compute_capability));
@@ -212,19 +188,12 @@ std::optional<Cause> pytorch_before_gpu(const model::Recording& recording) {
                   generation->first_pytorch, generation->first_cuda.text())};
 }
 
-}  // namespace
-
-const Statement* stated(const model::Recording& recording, std::string_view fact) {
-  const auto found = std::ranges::find(recording.stated, fact, &Statement::fact);
-  return found != recording.stated.end() ? &*found : nullptr;
-}
-
 Causes stated_causes(const model::Recording& recording) {
   Causes causes;
   for (const Statement& each : recording.stated) {
-    if (auto cause = cause_of(recording, each)) causes.push_back(std::move(*cause));
+    if (const Finding cause = cause_of(recording, each))
+      causes.emplace_back(*cause).lines = {each.line};
   }
-  if (auto cause = pytorch_before_gpu(recording)) causes.push_back(std::move(*cause));
   return causes;
 }
 

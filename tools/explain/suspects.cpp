@@ -1,7 +1,6 @@
 #include "tools/explain/suspects.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <functional>
 #include <map>
 
 #include "core/api/status.hpp"
@@ -52,25 +51,19 @@ constexpr KernelKind kKernelKinds[] = {
 // The last part of each qualified name. One that was too long to demangle has lengths for marks.
 std::vector<std::string_view> identifiers(std::string_view name) {
   const bool is_mangled = name.starts_with("_Z");
-  const auto is_digit = [&](size_t at) {
-    return at < name.size() && name[at] >= '0' && name[at] <= '9';
-  };
+  const auto has_digit = [&](size_t at) { return at < name.size() && is_digit(name[at]); };
   std::vector<std::string_view> found;
   for (size_t at = 0; at < name.size();) {
     size_t length = 0;
     if (is_mangled) {
-      for (; is_digit(at) && length < name.size(); ++at) length = length * 10 + (name[at] - '0');
+      for (; has_digit(at) && length < name.size(); ++at) length = length * 10 + (name[at] - '0');
       length = std::min(length, name.size() - at);
     } else {
-      while (at + length < name.size() &&
-             (std::isalnum(static_cast<unsigned char>(name[at + length])) != 0 ||
-              name[at + length] == '_')) {
-        ++length;
-      }
+      length = first_word(name.substr(at)).size();
     }
     const size_t end = at + length;
-    const bool is_scope = is_mangled ? is_digit(end) : name.substr(end).starts_with("::");
-    if (length > 2 && !is_digit(at) && !is_scope) found.push_back(name.substr(at, length));
+    const bool is_scope = is_mangled ? has_digit(end) : name.substr(end).starts_with("::");
+    if (length > 2 && !has_digit(at) && !is_scope) found.push_back(name.substr(at, length));
     at = length > 0 ? end : at + 1;
   }
   return found;
@@ -85,9 +78,9 @@ KernelName name_of_kernel(const model::Suspect& suspect) {
   if (!suspect.kernel) return {std::string(LoggedCall(suspect.call).name.substr(0, kLongestName))};
   KernelName name{suspect.kernel->substr(0, kLongestName)};
   for (const std::string_view word : identifiers(*suspect.kernel)) {
-    if (is_among(word, kSaysNothing)) continue;
+    if (is_listed(word, kSaysNothing)) continue;
     name.text = word.substr(0, kLongestName);
-    if (!is_among(word, kLoops)) break;
+    if (!is_listed(word, kLoops)) break;
     name.is_loop = true;
   }
   return name;
@@ -95,16 +88,11 @@ KernelName name_of_kernel(const model::Suspect& suspect) {
 
 const KernelKind* kind_of(std::string name) {
   std::erase(name, '_');
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  name = lowered(name);
   if (contains(name, "withindex")) return nullptr;
-  for (const KernelKind& kind : kKernelKinds) {
-    for (std::string_view parts = kind.parts; !parts.empty();) {
-      const std::string_view part = parts.substr(0, parts.find(' '));
-      if (contains(name, part)) return &kind;
-      parts.remove_prefix(std::min(parts.size(), part.size() + 1));
-    }
-  }
-  return nullptr;
+  return first_if(kKernelKinds, [&](const KernelKind& kind) {
+    return std::ranges::any_of(parts_of(kind.parts, " "), std::bind_front(contains, name));
+  });
 }
 
 // Such as an extension's, which far fewer people have run than a framework's or NVIDIA's.
@@ -113,8 +101,8 @@ bool is_custom(const model::Suspect& suspect) {
                                         "libtriton", "libmxnet",  "libtensorflow", "xla_",
                                         "libonnx",   "libphi",    "cuda_utils"};
   return suspect.library && !suspect.kernel.value_or("").starts_with("triton_") &&
-         std::none_of(std::begin(kWellKnown), std::end(kWellKnown),
-                      [&](const char* start) { return suspect.library->starts_with(start); });
+         std::ranges::none_of(
+             kWellKnown, [&](const char* start) { return suspect.library->starts_with(start); });
 }
 
 }  // namespace
@@ -123,9 +111,9 @@ RankedSuspect judge_suspect(const model::Suspect& suspect, std::string_view erro
   const KernelName name = name_of_kernel(suspect);
   const KernelKind* kind = suspect.kernel ? kind_of(name.text) : nullptr;
   const bool is_assert = error == "cudaErrorAssert";
-  const bool is_address = is_among(error,
-                                   "cudaErrorIllegalAddress cudaErrorMisalignedAddress "
-                                   "cudaErrorInvalidAddressSpace cudaErrorLaunchFailure");
+  const bool is_address = is_listed(error,
+                                    "cudaErrorIllegalAddress cudaErrorMisalignedAddress "
+                                    "cudaErrorInvalidAddressSpace cudaErrorLaunchFailure");
   const api::Function* function = LoggedCall(suspect.call).function;
   const bool is_nvidias = function != nullptr && function->has(api::Function::kComputes);
   RankedSuspect ranked{.name = name.text, .library = suspect.library, .place = suspect.place};

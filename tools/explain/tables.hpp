@@ -1,9 +1,6 @@
 // What NVIDIA's software supports, as data. Every row names its source.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-
 #include "tools/explain/cause.hpp"
 #include "tools/explain/gpu_support.hpp"
 
@@ -16,6 +13,11 @@ inline Confidence at_most(Confidence confidence, Source source) {
 // For the end of a sentence of evidence.
 inline const char* caveat(Source source) {
   return source == kSecondHand ? " (a second-hand figure)" : "";
+}
+
+// For a cause that would be sure if its figure were. The evidence lacks its full stop.
+inline Cause second_hand(const char* which, const std::string& evidence, std::string fix) {
+  return {which, kMedium, evidence + caveat(kSecondHand) + ".", std::move(fix)};
 }
 
 // From CUDA 11.1 a floor holds for the rest of its major.

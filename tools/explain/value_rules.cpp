@@ -1,11 +1,6 @@
 // One argument that is wrong by itself.
 
-#include <fmt/format.h>
-#include <algorithm>
-
 #include "core/api/data_type.hpp"
-#include "core/model/text.hpp"
-#include "tools/explain/advice.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {
@@ -49,9 +44,8 @@ std::vector<Tensor> refused_tensors(const Case& c) {
 
 // Strides that overflowed an int arrive as zero or negative, and then the count says more.
 uint64_t span_of(const Case& c, const Tensor& tensor) {
-  const bool strided =
-      tensor.strides.size() == tensor.dims.size() &&
-      std::all_of(tensor.strides.begin(), tensor.strides.end(), [](int64_t s) { return s > 0; });
+  const bool strided = tensor.strides.size() == tensor.dims.size() &&
+                       std::ranges::all_of(tensor.strides, [](int64_t s) { return s > 0; });
   if (!strided || element_count(tensor) == 0) return element_count(tensor);
   std::optional<uint64_t> span = 1;
   for (size_t i = 0; i < tensor.dims.size(); ++i) {
@@ -184,8 +178,8 @@ Finding malformed_backend_tensor(const Case& c) {
     const Call* setter = subject->setter_of(attribute);
     return setter != nullptr ? setter->args[api::kElementCountAt].integer().value_or(0) : 0;
   };
-  const int64_t dimensions = count_of("CUDNN_ATTR_TENSOR_DIMENSIONS");
-  const int64_t strides = count_of("CUDNN_ATTR_TENSOR_STRIDES");
+  const int64_t dimensions = count_of(spec::CUDNN_ATTR_TENSOR_DIMENSIONS);
+  const int64_t strides = count_of(spec::CUDNN_ATTR_TENSOR_STRIDES);
   if (dimensions > kMostDimensions) {
     return Cause{id::kSizeLimit, kHigh,
                  fmt::format("The tensor has {} dimensions, and may have at most {}.", dimensions,
@@ -207,7 +201,7 @@ Finding malformed_backend_tensor(const Case& c) {
   const api::DataType* type = api::find_data_type(tensor->data_type);
   const int64_t size = type != nullptr ? static_cast<int64_t>(type->bytes()) : 1;
   const int64_t alignment =
-      subject->attribute("CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT").first().integer().value_or(size);
+      subject->attribute(spec::CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT).first().integer().value_or(size);
   if (alignment > 0 && alignment % size == 0) return {};
   return Cause{id::kInvalidValue, kHigh,
                fmt::format("The tensor's byte alignment is {}, which is not a positive multiple of "
@@ -295,7 +289,7 @@ Finding unknown_enum(const Case& c) {
       const auto has_it = [&](const api::Enumerator& member) {
         return member.value == *number && (!version || (member.versions >> *version & 1) != 0);
       };
-      if (std::any_of(names.members.begin(), names.members.end(), has_it)) continue;
+      if (std::ranges::any_of(names.members, has_it)) continue;
       return Cause{
           id::kInvalidValue, kHigh,
           fmt::format("{} was given {} = {}, which is no {} in this version.", call->function->name,
@@ -309,7 +303,7 @@ Finding unknown_enum(const Case& c) {
 
 // Most buffers and a few descriptors are optional, so only those that never are count.
 bool is_required(const Case& c, const api::Parameter& parameter) {
-  const auto& named = c.problem.operations.front()->required;
+  const auto& named = c.operation().required;
   const auto parameters = c.call->function->parameters;
   const std::string_view descriptor = parameter.extent;
   switch (parameter.role) {

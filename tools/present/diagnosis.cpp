@@ -212,7 +212,7 @@ std::string job_summary(const explain::Job& job) {
 
 std::string cause_name(const explain::Cause& cause) {
   if (cause.id == explain::id::kUnknown) return cause.id;
-  return fmt::format("{} ({} confidence)", cause.id, confidence_name(cause.confidence));
+  return fmt::format("{} ({} confidence)", cause.id, model::name_of(cause.confidence));
 }
 
 std::string origin_text(const explain::Origin& origin) {

@@ -1,7 +1,7 @@
 // A diagnosis as `explain`, `doctor` and `run` give it.
 #pragma once
 
-#include "tools/explain/answer.hpp"
+#include "tools/explain/job.hpp"
 #include "tools/present/page.hpp"
 
 namespace cudnnspy::present {

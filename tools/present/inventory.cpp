@@ -1,8 +1,7 @@
-#include "tools/present/inventory.hpp"
+// What `show` gives for an inventory.
 
 #include <fmt/format.h>
 
-#include "core/model/text.hpp"
 #include "tools/compare/summary.hpp"
 #include "tools/present/json.hpp"
 #include "tools/present/recording.hpp"

@@ -6,11 +6,8 @@
 
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"
-#include "tools/explain/case.hpp"
 #include "tools/present/diagnosis.hpp"
-#include "tools/present/inventory.hpp"
 #include "tools/present/recording.hpp"
-#include "tools/present/sections.hpp"
 
 namespace cudnnspy::present {
 namespace {

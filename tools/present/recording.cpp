@@ -3,11 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/model/text.hpp"
-#include "tools/explain/description.hpp"
-#include "tools/explain/diagnosis.hpp"
-#include "tools/present/inventory.hpp"
+#include "tools/explain/explain.hpp"
 #include "tools/present/json.hpp"
-#include "tools/present/sections.hpp"
 
 namespace cudnnspy::present {
 

@@ -1,10 +1,8 @@
 // A replay file as `show` gives it.
 #pragma once
 
-#include "core/model/problem.hpp"
-#include "core/model/recording.hpp"
 #include "tools/ops/operation.hpp"
-#include "tools/present/page.hpp"
+#include "tools/present/sections.hpp"
 
 namespace cudnnspy::present {
 
@@ -12,6 +10,12 @@ std::string recording_text(const model::Recording& recording, Style style);
 model::Value recording_json(const model::Recording& recording);
 // The text of an issue.
 std::string markdown(const model::Recording& recording, const std::string& file_name);
+
+// Of an inventory: a heading and a row for each problem, and what that table leaves out.
+std::vector<Row> inventory_rows(const model::Recording& recording);
+std::vector<std::string> inventory_notes(const model::Recording& recording);
+std::string inventory_text(const model::Recording& recording, Style style);
+model::Value inventory_json(model::Recording recording);
 
 // That of the last call, if there is one.
 std::optional<model::Problem> problem_in(const model::Recording& recording);

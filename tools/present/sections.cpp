@@ -9,6 +9,7 @@
 #include "core/model/buffer_use.hpp"
 #include "core/model/text.hpp"
 #include "tools/explain/where.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::present {
 namespace {
@@ -34,9 +35,8 @@ std::vector<Row> buffer_rows(const Recording& recording) {
   std::vector<Row> rows;
   const model::Objects objects(recording.calls);
   for (const model::BufferUse& use : model::buffer_uses(recording.calls.back(), objects)) {
-    const auto buffer = std::find_if(recording.buffers.begin(), recording.buffers.end(),
-                                     [&](const model::Buffer& b) { return b.name == use.buffer; });
-    if (buffer == recording.buffers.end()) continue;
+    const model::Buffer* buffer = buffer_named(recording, use.buffer);
+    if (buffer == nullptr) continue;
     std::string remarks;
     if (buffer->address_mod_256 != 0)
       remarks += fmt::format("at 256n + {}  ", buffer->address_mod_256);
