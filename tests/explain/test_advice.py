@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from explain.diagnose import causes_in, check, scene
-from support.spy import BUILD, simulated
+from support.spy import BUILD, python, simulated
 
 CONV = "Layer(Gpu()).forward()"
 FAILS = "op=* -> status"
@@ -90,6 +90,32 @@ def test_a_framework_that_gives_up_after_asking_for_the_version(spy, needs, then
     assert said in " ".join(run.stderr.split()) if said else run.stderr == ""
     if run.files:
         check(causes_in(spy, run.file), "cudnn-too-old", "high", "9.13")
+
+
+@pytest.mark.parametrize(
+    ("library", "has_driver", "is_guessed"),
+    [
+        ("jaxlib/_jax.so", True, True),
+        ("jaxlib/_jax.so", False, False),
+        ("cupy/_core/core.so", True, False),
+        ("cupy/_core/core.so", False, False),
+        ("own.so", True, False),
+    ],
+)
+def test_asking_for_the_version_is_a_sign_only_in_a_framework_that_checks_it(
+    spy, library, has_driver, is_guessed
+):
+    (spy.folder / "site-packages" / library).parent.mkdir(parents=True)
+    program = [
+        "import ctypes",
+        f"ctypes.CDLL('{spy.compile(f'site-packages/{library}', '', '-shared')}')",
+        *([f"ctypes.CDLL('{BUILD}/simgpu/libcuda.so.1')"] if has_driver else []),
+        "ctypes.CDLL('libcudnn.so.9').cudnnGetVersion()",
+        "exit(1)",
+    ]
+    run = spy.command("run", "--", *python("\n".join(program)))
+    assert (run.status, run.files) == (1, [])
+    assert "cudnn-too-old (low" in run.stderr if is_guessed else run.stderr == ""
 
 
 FACTS = [

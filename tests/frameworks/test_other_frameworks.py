@@ -51,6 +51,9 @@ def test_a_failure_that_stays_in_cupys_own_runtime_leaves_no_file(spy):
     run = compare(spy, [interpreter("cupy"), "-c", code], without_gpu(CUDNN8))
     assert "CUDARuntimeError" in run.stderr
     assert (run.functions, run.files) == ({"cudnnGetVersion"}, [])
+    told = spy.command("run", "--", interpreter("cupy"), "-c", code, env=without_gpu(CUDNN8))
+    assert "CUDARuntimeError" in told.stderr
+    assert "cudnn-too-old" not in told.stderr
 
 
 def bundled_folders(framework):

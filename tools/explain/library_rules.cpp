@@ -218,7 +218,11 @@ Finding older_than_the_frameworks(const Case& c) {
   const bool is_cleared = std::ranges::any_of(c.environment.frameworks, [](const auto& each) {
     return each.name == "PyTorch" && each.built_for_cudnn;
   });
-  if (!cudnn.only_queried || is_cleared) return {};
+  const bool checks_version = std::ranges::any_of(c.environment.frameworks, [](const auto& each) {
+    return is_listed(each.name, "PyTorch TensorFlow JAX");
+  });
+  // Without a driver, a program that needs a GPU ends whichever cuDNN it finds.
+  if (!cudnn.only_queried || is_cleared || !checks_version || !c.has_loaded("libcuda.")) return {};
   return Cause{
       id::kCudnnTooOld, kLow,
       fmt::format("The program asked for the version of cuDNN {}{}, and never used it. A "
