@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 
 #include "core/api/data_type.hpp"
-#include "core/api/status.hpp"
 #include "core/model/brief.hpp"
 
 namespace cudnnspy::explain {

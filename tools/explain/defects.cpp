@@ -1,4 +1,4 @@
-#include "tools/explain/defects.hpp"
+// Faults that are known in particular releases of cuDNN.
 
 #include <cstdlib>
 

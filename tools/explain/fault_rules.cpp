@@ -1,6 +1,5 @@
 // A kernel has ended the context.
 
-#include "tools/explain/defects.hpp"
 #include "tools/explain/rules.hpp"
 #include "tools/explain/suspects.hpp"
 
@@ -22,17 +21,15 @@ bool has_foreign_launch(const Case& c) {
 
 // The failing call's, whose argument is "NAME from LIBRARY".
 std::optional<RankedSuspect> own_kernel(const Case& c, std::string_view error) {
-  if (c.call == nullptr) return {};
-  for (const api::Parameter& parameter : c.call->function->parameters) {
-    const auto* text = c.call->arg(parameter.name).get<std::string>();
-    if (parameter.role != api::Role::kKernel || text == nullptr) continue;
-    const size_t from = text->rfind(" from ");
-    return judge_suspect(
-        {.kernel = text->substr(0, from),
-         .library = from != std::string::npos ? text->substr(from + 6) : model::MaybeText()},
-        error);
-  }
-  return {};
+  const auto parameters =
+      c.call != nullptr ? c.call->function->parameters : std::span<const api::Parameter>();
+  const auto* kernel = first_with(parameters, &api::Parameter::role, api::Role::kKernel);
+  const auto* text = kernel != nullptr ? c.call->arg(kernel->name).get<std::string>() : nullptr;
+  if (text == nullptr) return {};
+  const size_t from = text->rfind(" from ");
+  Suspect suspect{.kernel = text->substr(0, from)};
+  if (from != kNowhere) suspect.library = text->substr(from + 6);
+  return judge_suspect(suspect, error);
 }
 
 // The order of launches is no evidence: errors come late.
@@ -48,10 +45,6 @@ std::string best_suspect_text(const std::vector<RankedSuspect>& ranked) {
   return fmt::format(" Of the unfinished kernels, {} likeliest is {}, which {}.",
                      equals == 1 ? "the" : "one of the " + std::to_string(equals), name,
                      *best.reason);
-}
-
-size_t cudnn_launches(const Case& c) {
-  return std::ranges::count_if(c.recording.suspects, runs_cudnn);
 }
 
 Finding earlier_fault(const Case& c) {
@@ -85,7 +78,8 @@ Finding earlier_fault(const Case& c) {
   }
   // A file made from text has no launches, seen or unseen.
   const bool was_watched = c.lists_launches();
-  const bool may_be_cudnns = cudnn_launches(c) > 0 && error != "cudaErrorAssert";
+  const bool may_be_cudnns =
+      std::ranges::any_of(c.recording.suspects, runs_cudnn) && error != "cudaErrorAssert";
   const bool cudnn_is_clear = error == "cudaErrorAssert" || (was_watched && !may_be_cudnns);
   const std::vector<RankedSuspect> ranked = rank_suspects(c.recording);
   const std::string likeliest = ranked.empty() ? "" : ranked.front().advice;
@@ -104,7 +98,8 @@ Finding fault_inside_cudnn(const Case& c) {
     return {};
   }
   const bool blamed = c.failure.blame == model::blame::kThisCall && c.is_cudnn();
-  if (!blamed && (c.failure.blame || cudnn_launches(c) == 0)) return {};
+  if (!blamed && (c.failure.blame || std::ranges::none_of(c.recording.suspects, runs_cudnn)))
+    return {};
   Signs signs;
   bool lacks_lengths = false;
   for (const auto& [call, problem] : c.problems) {

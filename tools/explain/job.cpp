@@ -6,7 +6,6 @@
 #include <functional>
 #include <thread>
 
-#include "core/api/status.hpp"
 #include "core/model/text.hpp"
 #include "tools/import/open.hpp"
 #include "tools/read/bad_input.hpp"

@@ -1,6 +1,5 @@
 // Causes that are reached by elimination, faults of cuDNN's own among them.
 
-#include "tools/explain/defects.hpp"
 #include "tools/explain/rules.hpp"
 
 namespace cudnnspy::explain {

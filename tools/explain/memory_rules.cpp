@@ -1,6 +1,4 @@
-// A GPU that is out of memory. Where Linux manages that memory, its file cache counts as used,
-// though it can be given back (NVIDIA's "DGX Spark Porting Guide", and NVML's
-// nvmlDeviceGetMemoryInfo).
+// A GPU that is out of memory.
 
 #include "tools/explain/rules.hpp"
 
@@ -25,6 +23,8 @@ std::string memory_text(const Case& c) {
 }
 
 // How sure it can be that the GPU was full, given that the driver called less than `enough` free.
+// Where Linux manages a GPU's memory, its file cache counts as used, though it can be given back
+// (NVIDIA's "DGX Spark Porting Guide", and NVML's nvmlDeviceGetMemoryInfo).
 Confidence trust_in_free_memory(const Case& c, uint64_t enough) {
   if (const auto available = c.environment.available_memory)
     return *available < enough ? kHigh : kLow;

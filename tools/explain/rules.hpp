@@ -48,4 +48,14 @@ Finding no_room_for_handle(const Case& c);
 // From library_rules.cpp:
 Finding blas_from_two_folders(const Case& c);
 
+// Of a defect in cuDNN. Both are empty if there are none.
+struct Signs {
+  std::string evidence;  // Sentences, each with a space before it.
+  std::string way_out;   // As in advice.hpp.
+};
+// One that fits this release, this problem and the case's symptom.
+Signs known_defect(const Case& c, const ops::Problem& problem);
+// That, and a tensor whose byte offsets overflow a 32-bit integer.
+Signs signs_of_a_defect(const Case& c, const ops::Problem& problem);
+
 }  // namespace cudnnspy::explain

@@ -106,10 +106,11 @@ Cause missing_library(const model::Recording& recording, const std::string& name
 
 Cause unfit_library(const model::Recording& recording, const std::string& name) {
   const Statement* other = stated(recording, {fact::kNeededFrom});
-  const std::string evidence =
-      fmt::format("{} needs a symbol that {} lacks, so they are from different releases.", name,
-                  other != nullptr ? "the loaded " + other->value : "another library");
-  return {id::kMixedLibraries, kHigh, evidence, contains(evidence, "cudnn") ? kOneCudnn : kOneCuda};
+  const std::string lacking = other != nullptr ? "the loaded " + other->value : "another library";
+  return {id::kMixedLibraries, kHigh,
+          fmt::format("{} needs a symbol that {} lacks, so they are from different releases.", name,
+                      lacking),
+          contains(name + lacking, "cudnn") ? kOneCudnn : kOneCuda};
 }
 
 Finding what_a_status_says(const model::Recording& recording, const std::string& given) {

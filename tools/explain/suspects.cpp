@@ -1,9 +1,7 @@
 #include "tools/explain/suspects.hpp"
 
 #include <functional>
-#include <map>
 
-#include "core/api/status.hpp"
 #include "core/model/json.hpp"
 #include "core/model/to_value.hpp"
 #include "tools/explain/case.hpp"

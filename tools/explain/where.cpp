@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 
 namespace cudnnspy::explain {
 namespace {

@@ -101,9 +101,8 @@ Descriptor from_summary(BackendState& state, const Field& summary, api::VersionI
 // The descriptor that was finalized with this summary, or else one that is made from it.
 SharedDescriptor resolve(BackendState& state, const Field& summary, api::VersionId version);
 
-// Appends the calls that build its descriptors, and then the call. Throws Lacks. Gives whether
-// cuDNN planned for a GPU that was described to it, for which the calls have a handle.
-bool append_backend_call(Draft& draft, const api::Function& function, const Record& record,
+// Appends the calls that build its descriptors, and then the call. Throws Lacks.
+void append_backend_call(Draft& draft, const api::Function& function, const Record& record,
                          const Operands& operands);
 
 }  // namespace cudnnspy::importer

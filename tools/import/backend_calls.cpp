@@ -7,9 +7,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Fn;
-using model::Value;
-
 constexpr int64_t kMostResults = 256;
 
 bool sets_device(const Setting& setting) {
@@ -47,8 +44,6 @@ class BackendMaker {
     }
   }
 
-  [[nodiscard]] bool was_described() const { return was_described_; }
-
  private:
   Value handle() { return draft_.handle(record_.arguments.member("handle")); }
 
@@ -72,7 +67,7 @@ class BackendMaker {
     const Value name = names_[&descriptor] = create(descriptor.kind);
     for (const Setting& setting : descriptor.settings) {
       if (sets_device(setting)) {
-        was_described_ = true;
+        draft_.was_described = true;
       } else if (!set(name, descriptor, setting)) {
         draft_.note("The log does not hold the " + label(setting, descriptor) +
                     ", so it is left out.");
@@ -182,7 +177,6 @@ class BackendMaker {
   Draft& draft_;
   const Record& record_;
   std::map<const Descriptor*, Value> names_;
-  bool was_described_ = false;
 };
 
 }  // namespace
@@ -197,11 +191,9 @@ PlanningStep planning_step(std::string_view kind) {
   return step != nullptr ? *step : PlanningStep();
 }
 
-bool append_backend_call(Draft& draft, const api::Function& function, const Record& record,
+void append_backend_call(Draft& draft, const api::Function& function, const Record& record,
                          const Operands& operands) {
-  BackendMaker maker(draft, record);
-  maker.append(function, operands);
-  return maker.was_described();
+  BackendMaker(draft, record).append(function, operands);
 }
 
 }  // namespace cudnnspy::importer

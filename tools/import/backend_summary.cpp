@@ -6,8 +6,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using model::Value;
-
 constexpr const char* kInt64 = spec::CUDNN_TYPE_INT64;
 
 // Most members are named like their attributes, and show their types. These do not.

@@ -8,11 +8,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Element;
-using api::EnumId;
-using api::Fn;
-using model::Value;
-
 constexpr size_t kMostRecent = 32;
 constexpr size_t kMostSettings = 512;
 constexpr size_t kMostBenchBytes = 16 << 20;

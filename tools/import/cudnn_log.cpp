@@ -10,9 +10,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Fn;
-using api::Function;
-using api::Role;
 using api::Stage;
 
 constexpr size_t kMostAwaitingOutcome = 32;
@@ -301,9 +298,8 @@ class LogReader : public Reader {
     draft.note(
         fmt::format("Imported from line {} of a cuDNN API log{}.", record.first_line,
                     record.time.empty() ? "" : ", written at " + record.time + " local time"));
-    bool was_described = false;
     if (is_backend(*call.function)) {
-      was_described = append_backend_call(draft, *call.function, record, call.operands);
+      append_backend_call(draft, *call.function, record, call.operands);
     } else {
       append_with_producers(draft, call);
     }
@@ -332,7 +328,7 @@ class LogReader : public Reader {
     if (call.reason.starts_with("cudaGetDeviceCount")) {
       recording.environment.no_devices_because = "cuDNN could not count the GPUs";
     }
-    add_device(recording, record, process(record).compute_capability, was_described);
+    add_device(recording, record, process(record).compute_capability, draft.was_described);
     return recording;
   }
 

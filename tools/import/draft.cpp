@@ -11,9 +11,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Fn;
-using model::Value;
-
 constexpr size_t kMostCalls = 100'000;
 constexpr size_t kMostNotes = 32;
 

@@ -37,6 +37,9 @@ class Draft {
   // The last call gets the status, which is empty if it is not known.
   model::Recording finish(const std::string& status);
 
+  // cuDNN planned for a GPU that was described to it, for which the calls have a handle.
+  bool was_described = false;
+
  private:
   void size_buffers();
 

@@ -6,7 +6,6 @@
 namespace cudnnspy::importer {
 
 using model::kDescriptorType;
-using model::Value;
 
 model::DescriptorCalls Graph::describe(const char* kind, const char* noun) {
   return {draft_.calls(), kind, draft_.new_name(noun)};

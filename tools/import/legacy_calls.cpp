@@ -6,12 +6,8 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Element;
-using api::Function;
 using api::ObjectId;
 using api::Parameter;
-using api::Role;
-using model::Value;
 
 constexpr uint64_t kMostRepeats = 1 << 17;
 

@@ -5,8 +5,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Fn;
-
 // cuDNN's size depends on the GPU, and it accepts more.
 constexpr int64_t kDropoutStateBytes = 32 << 20;
 

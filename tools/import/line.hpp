@@ -50,6 +50,8 @@ struct Line {
   uint64_t stream = 0;  // The same for the lines of one process, as far as their prefixes tell.
 };
 
+using Kind = Line::Kind;
+
 // The syntax of cuDNN's log. The first two give a place in the text, or kNowhere.
 size_t find_marker(std::string_view text, size_t from);
 size_t find_field(std::string_view text);  // The name in "NAME: type=" or "NAME: location=".
@@ -58,6 +60,14 @@ bool is_unfinished(const Line& line);
 bool is_well_formed(const Line& line);
 // Like recognise_log, it sets the kind and the start of a line that is its own.
 void recognise_pytorch(Line& line);
+
+// Of a reason in the log. Without what a logger puts after each line, as it stood after another;
+// nothing if that is absent.
+std::optional<std::string_view> without_suffix(std::string_view text, std::string_view suffix);
+// Up to where the text stops looking like cuDNN's, and without folders.
+std::string own_reason(std::string_view text);
+// Most reasons are a C++ expression, or end in " at: " and one. Empty for prose.
+std::string_view expression_in(std::string_view reason);
 
 using TakeLine = std::function<void(Line)>;
 using Lines = std::function<void(const TakeLine&)>;  // Passes each on, in order.

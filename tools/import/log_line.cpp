@@ -7,8 +7,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using Kind = Line::Kind;
-
 // Other programs print "NAME: type=" too.
 bool has_cudnn_type(std::string_view field) {
   const std::string_view type = first_word(after(after(field, ":"), "="));

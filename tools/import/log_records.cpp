@@ -1,15 +1,11 @@
 // Puts the lines of cuDNN's API log together into records.
 
 #include <set>
-#include <utility>
 
 #include "tools/import/format.hpp"
-#include "tools/import/reason.hpp"
 
 namespace cudnnspy::importer {
 namespace {
-
-using Kind = Line::Kind;
 
 // An attention graph takes a twentieth of this.
 constexpr size_t kLargestRecord = 8 << 20;

@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <utility>
-
 #include "core/api/data_type.hpp"
 #include "core/model/text.hpp"
 #include "tools/import/convolution.hpp"

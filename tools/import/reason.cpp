@@ -1,6 +1,6 @@
-#include "tools/import/reason.hpp"
+// A reason is the only free text that reaches a file, and nothing marks its end.
 
-#include "tools/read/words.hpp"
+#include "tools/import/line.hpp"
 
 namespace cudnnspy::importer {
 namespace {

@@ -5,14 +5,12 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
-#include <vector>
 
 #include "tools/import/line.hpp"
 
 namespace cudnnspy::importer {
 namespace {
 
-using Kind = Line::Kind;
 using Labels = std::vector<uint64_t>;  // One for each line of the window.
 // The hashes of a column, which is the nth word of the prefix or the nth after a key, and its word.
 using Words = std::vector<std::pair<uint64_t, uint64_t>>;

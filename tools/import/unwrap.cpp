@@ -3,16 +3,12 @@
 
 #include <deque>
 #include <regex>
-#include <utility>
 
 #include "tools/import/line.hpp"
-#include "tools/import/reason.hpp"
 #include "tools/import/values.hpp"
 
 namespace cudnnspy::importer {
 namespace {
-
-using Kind = Line::Kind;
 
 constexpr size_t kMostPieces = 32;
 constexpr size_t kMostTextPieces = 8;

@@ -9,9 +9,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Element;
-using model::Value;
-
 template <class T>
 Value parsed(std::string_view text, auto... base) {
   const std::optional<T> number = number_in<T>(text, base...);

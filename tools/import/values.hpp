@@ -6,6 +6,8 @@
 
 namespace cudnnspy::importer {
 
+using api::Element, api::EnumId, api::Fn, api::Function, api::Role, model::Value;
+
 // Each gives nothing for text that is no such value.
 std::optional<int64_t> integer_in(std::string_view text);
 // With 0x, or as Windows prints one, without.

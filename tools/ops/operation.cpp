@@ -1,7 +1,5 @@
 #include "tools/ops/operation.hpp"
 
-#include "core/model/buffer_use.hpp"
-
 namespace cudnnspy::ops {
 namespace {
 

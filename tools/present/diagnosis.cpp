@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"
 #include "tools/present/json.hpp"

@@ -2,7 +2,6 @@
 // would not do: GitHub still makes links of addresses, @names and #numbers.
 
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"

@@ -28,7 +28,6 @@ std::string blas_status(const std::string& status) {
 
 model::Recording lt_recording(std::string_view text, const Context& context,
                               const std::string& status) {
-  using api::EnumId, api::Fn, model::Value;
   const auto type = [&](std::initializer_list<const char*> labels) {
     return blas_enumerator(EnumId::cudaDataType, product_argument(text, labels));
   };
@@ -70,10 +69,22 @@ model::Recording lt_recording(std::string_view text, const Context& context,
   const Value c = layout(type({"cType", "resultType"}), m, n,
                          product_argument(text, {"result_ld", "ldc"}), false);
   const Value result = draft.buffer("D", {});
-  const Value none;  // For the algorithm, the workspace and the stream.
-  draft.add(Fn::cublasLtMatmul,
-            {handle, product, 1.0, draft.buffer("A", {}), a, draft.buffer("B", {}), b, 0.0, result,
-             c, result, c, none, none, 0, none});
+  draft.add(Fn::cublasLtMatmul, {handle,
+                                 product,
+                                 1.0,
+                                 draft.buffer("A", {}),
+                                 a,
+                                 draft.buffer("B", {}),
+                                 b,
+                                 0.0,
+                                 result,
+                                 c,
+                                 result,
+                                 c,
+                                 {},
+                                 {},
+                                 0,
+                                 {}});
   return context.conclude(draft, blas_status(status));
 }
 

@@ -7,7 +7,6 @@ namespace cudnnspy::importer {
 namespace {
 
 using model::kDescriptorType;
-using model::Value;
 
 constexpr size_t kLongestGraph = 256 << 10;
 constexpr size_t kMostNodes = 256;
