@@ -198,7 +198,7 @@ struct Convolution : Node {
     model::DescriptorCalls operation(calls, roles.kind, name);
     const model::Value* operand = xwy.data();
     for (const Names names : {roles.x, roles.w, roles.y})
-      operation.set(names.end()[-1].data(), model::kDescriptorType, {*operand++});
+      operation.set(std::string(names.end()[-1]).c_str(), model::kDescriptorType, {*operand++});
     operation.set(roles.settings, model::kDescriptorType, {finalized});
     return operation;
   }
