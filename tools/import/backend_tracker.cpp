@@ -8,11 +8,6 @@
 namespace cudnnspy::importer {
 namespace {
 
-using api::Element;
-using api::EnumId;
-using api::Fn;
-using model::Value;
-
 constexpr size_t kMostRecent = 32;
 constexpr size_t kMostSettings = 512;
 constexpr size_t kMostBenchBytes = 16 << 20;
@@ -201,11 +196,10 @@ bool Setting::has(api::Enumerator::Trait trait) const {
 }
 
 const Setting* Descriptor::find(const Value& attribute) const {
-  const auto found = std::ranges::find_if(settings, [&](const Setting& each) {
+  return first_if(settings, [&](const Setting& each) {
     return each.attribute.text() == attribute.text() &&
            each.attribute.integer() == attribute.integer();
   });
-  return found != settings.end() ? &*found : nullptr;
 }
 
 void Descriptor::add(Setting setting) {

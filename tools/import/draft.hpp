@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "api_constants.hpp"
-#include "core/model/recording.hpp"
 #include "tools/import/record.hpp"
+#include "tools/read/lookup.hpp"
 
 namespace cudnnspy::importer {
 
@@ -36,6 +36,9 @@ class Draft {
 
   // The last call gets the status, which is empty if it is not known.
   model::Recording finish(const std::string& status);
+
+  // cuDNN planned for a GPU that was described to it, for which the calls have a handle.
+  bool was_described = false;
 
  private:
   void size_buffers();

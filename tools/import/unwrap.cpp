@@ -3,16 +3,12 @@
 
 #include <deque>
 #include <regex>
-#include <utility>
 
 #include "tools/import/line.hpp"
-#include "tools/import/reason.hpp"
 #include "tools/import/values.hpp"
 
 namespace cudnnspy::importer {
 namespace {
-
-using Kind = Line::Kind;
 
 constexpr size_t kMostPieces = 32;
 constexpr size_t kMostTextPieces = 8;
@@ -62,7 +58,7 @@ bool lost_space(std::string_view left, std::string_view right) {
 
 // In cuDNN's code, a space follows each comma and surrounds each binary operator.
 bool lost_space_in_code(std::string_view left, std::string_view right) {
-  constexpr std::string_view kOperators = " == != <= >= < > && || & | + - * / % << >> ? : ";
+  constexpr std::string_view kOperators = "== != <= >= < > && || & | + - * / % << >> ? :";
   const bool follows_operator = is_listed(left.substr(left.rfind(' ') + 1), kOperators);
   const std::string next(before(right, " "));
   if (is_one_of(left.back(), "=!<>&|") && is_one_of(right[0], "=!<>&|")) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"
 #include "tools/present/json.hpp"
@@ -212,7 +210,7 @@ std::string job_summary(const explain::Job& job) {
 
 std::string cause_name(const explain::Cause& cause) {
   if (cause.id == explain::id::kUnknown) return cause.id;
-  return fmt::format("{} ({} confidence)", cause.id, confidence_name(cause.confidence));
+  return fmt::format("{} ({} confidence)", cause.id, model::name_of(cause.confidence));
 }
 
 std::string origin_text(const explain::Origin& origin) {

@@ -2,15 +2,11 @@
 // would not do: GitHub still makes links of addresses, @names and #numbers.
 
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "core/model/brief.hpp"
 #include "core/model/text.hpp"
-#include "tools/explain/case.hpp"
 #include "tools/present/diagnosis.hpp"
-#include "tools/present/inventory.hpp"
 #include "tools/present/recording.hpp"
-#include "tools/present/sections.hpp"
 
 namespace cudnnspy::present {
 namespace {
