@@ -73,8 +73,8 @@ api::Word frequent(Site site, const void* caller, Args... args) {
   const auto [library, target] = shortcut(Row.library, site, caller);
   track::ThreadState* thread = track::existing_thread();
   // No query sets a descriptor.
-  const bool is_nested = track::here.inside_wrapper || (!kIsSketched && track::here.inside_query);
-  if (target == nullptr || thread == nullptr || is_nested) [[unlikely]] {
+  if (target == nullptr || thread == nullptr || track::here.inside_wrapper ||
+      (!kIsSketched && track::here.inside_query)) [[unlikely]] {
     return Signature<Args...>::intercept(args..., site, caller);
   }
   auto* real = reinterpret_cast<api::Word (*)(Args...)>(target);

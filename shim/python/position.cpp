@@ -71,7 +71,7 @@ class ForwardSites {
   static constexpr uint64_t kWriting = UINT64_MAX;
   struct Entry {
     std::atomic<uint64_t> step;
-    Site site;
+    Site site = {nullptr, 0, {}, {}};
   };
 
   // Consecutive steps are neighbours, and the high bits choose where a thread's steps begin.
@@ -135,14 +135,13 @@ template <size_t Index>
     return read_stack(kLayouts[Index], key, {found.data(), depth});
   });
   if (site.stack == nullptr) return;
-  size_t count = 0;
   uintptr_t last = 0;
   for (const uint8_t index : site.stack->methods) {
     const uintptr_t self = frames.first_local(found[index]);
     if (self == last || self == 0) continue;
-    site.objects[count] = last = self;
-    site.frames[count] = index;
-    if (++count == Site::kMostObjects) break;
+    site.objects[site.count] = last = self;
+    site.frames[site.count] = index;
+    if (++site.count == Site::kMostObjects) break;
   }
 }
 

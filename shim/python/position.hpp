@@ -31,9 +31,11 @@ struct Site {
   static constexpr size_t kMostObjects = 8;
 
   const KnownStack* stack = nullptr;
-  // The innermost, and the frame of each. They may since have been freed. 0 ends them.
-  std::array<uintptr_t, kMostObjects> objects = {};
-  std::array<uint8_t, kMostObjects> frames = {};
+  // The innermost, and the frame of each. They may since have been freed. Those past the count are
+  // left unset, since clearing them would take a tenth of a launch's time.
+  uint8_t count = 0;
+  std::array<uint8_t, kMostObjects> frames;
+  std::array<uintptr_t, kMostObjects> objects;
 };
 
 struct Position {

@@ -63,7 +63,7 @@ void add_site(std::string& question, const char* kind, const Site& site, python:
   if (site.stack == nullptr) return;
   size_t next = 0;
   for (size_t index = 0; index < site.stack->frames.size(); ++index) {
-    const bool has_self = next < Site::kMostObjects && site.frames[next] == index;
+    const bool has_self = next < site.count && site.frames[next] == index;
     const uintptr_t self = has_self ? site.objects[next++] : 0;
     const auto& frame = site.stack->frames[index]->source;
     if (!frame) continue;

@@ -81,7 +81,7 @@ class FrequentCall {
     }
     // It can be the end of a search, which the policy must see.
     if (!thread.open_problems.empty()) return false;
-    thread.recent.push({block, &api::function(Row.id), true}, thread.pool);
+    thread.recent.push(block, thread.pool, &api::function(Row.id));
     return true;
   }
 

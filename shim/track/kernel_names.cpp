@@ -43,6 +43,14 @@ struct Registry {
 };
 constinit process::NoDestructor<Registry> registry;
 
+// Handles that are known to have their name, so that a launch need not take the lock. They change
+// only under it.
+std::array<std::atomic<Word>, 509> named_handles;
+
+void forget_named_handles() {
+  for (std::atomic<Word>& handle : named_handles) handle.store(0, std::memory_order_relaxed);
+}
+
 // The latest entry wins, since an unloaded library's addresses can be used again.
 Word look_up(const std::vector<Entry>& entries, Word key, Word otherwise) {
   const std::lock_guard hold(registry.get().lock);
@@ -70,7 +78,10 @@ std::optional<DriverKernel> driver_kernel(Word handle) {
 void name_driver_kernel(Word handle, std::string_view name, Word owner) {
   Registry& known = registry.get();
   const std::lock_guard hold(known.lock);
-  if (known.of_driver.size() >= kMostDriverKernels) known.of_driver.clear();
+  if (known.of_driver.size() >= kMostDriverKernels) {
+    known.of_driver.clear();
+    forget_named_handles();
+  }
   DriverKernel& kernel = known.of_driver[handle];
   kernel.unloads = known.unloads;
   if (kernel.owner != 0 && (name.empty() || name == kernel.name)) return;
@@ -83,7 +94,7 @@ void note_driver_kernel(const Invocation& call) {
   if (!call.function.has(api::Function::kQuery)) {
     const std::lock_guard hold(registry.get().lock);
     ++registry.get().unloads;
-    return;
+    return forget_named_handles();
   }
   const Word handle = *api::from_word<const Word*>(call.words[0]);
   if (const auto name_at = call.function.index_of("name")) {
@@ -112,16 +123,19 @@ void note_kernel(const Invocation& call) {
   if (look_up(known.stubs, handle, 0) != call.words[1]) add(known.stubs, {handle, call.words[1]});
 }
 
-void learn_kernel_name(const Invocation& launch) {
+[[gnu::hot]] void learn_kernel_name(const Invocation& launch) {
   const auto parameters = launch.function.parameters;
   const auto kernel = std::ranges::find(parameters, api::Role::kKernel, &api::Parameter::role);
   if (kernel == parameters.end()) return;
   const Word handle = launch.words[kernel - parameters.begin()];
+  std::atomic<Word>& named = named_handles[handle % named_handles.size()];
+  if (named.load(std::memory_order_relaxed) == handle) return;
   {
     Registry& known = registry.get();
     const std::lock_guard hold(known.lock);
     const auto found = known.of_driver.find(handle);
-    if (found != known.of_driver.end() && found->second.unloads == known.unloads) return;
+    if (found != known.of_driver.end() && found->second.unloads == known.unloads)
+      return named.store(handle, std::memory_order_relaxed);
   }
   // A launch takes either kind of handle. Both queries came with CUDA 12.3.
   const cuda::Driver driver(launch.library.object());

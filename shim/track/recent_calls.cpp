@@ -11,7 +11,7 @@ namespace cudnnspy::track {
   Block* block = pool.take(kSketchBlockBytes);
   if (block == nullptr) return nullptr;
   block->last = nullptr;
-  push({block}, pool);
+  push(block, pool);
   return block;
 }
 

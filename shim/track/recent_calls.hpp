@@ -22,10 +22,13 @@ class RecentCalls {
   RecentCalls(const RecentCalls&) = delete;
   RecentCalls& operator=(const RecentCalls&) = delete;
 
-  // Takes over a reference.
-  void push(const Run& run, Pool& pool) {
+  // Takes over a reference. With a destruction, the run is that alone.
+  void push(Block* block, Pool& pool, const api::Function* destruction = nullptr) {
     newest_ = newest_->next;
-    if (Block* oldest = std::exchange(newest_->run, run).block) release(*oldest, &pool);
+    Block* oldest = std::exchange(newest_->run.block, block);
+    newest_->run.destruction = destruction;
+    newest_->run.is_destruction_alone = destruction != nullptr;
+    if (oldest != nullptr) release(*oldest, &pool);
     // By its turn to leave, a block has long left the cache.
     const auto* leaving = reinterpret_cast<const char*>(newest_->next->next->run.block);
     __builtin_prefetch(leaving, 1);

@@ -59,7 +59,7 @@ Record* after_call(const Invocation& call, ThreadState& thread) {
     release(std::exchange(thread.last_query, record), &thread.pool);
     return record;
   }
-  thread.recent.push({&record->block()}, thread.pool);
+  thread.recent.push(&record->block(), thread.pool);
   if (function.subject_is(api::Role::kCreates)) {
     if (succeeded) create(*record, thread);
   } else if (function.subject_is(api::Role::kSets)) {
