@@ -179,10 +179,11 @@ std::optional<LoadedObject::Symbol> LoadedObject::symbol_at(const void* address)
   return {};
 }
 
-bool LoadedObject::needs_unversioned(bool (*matches)(std::string_view name)) const {
+bool LoadedObject::may_need_unversioned(bool (*matches)(std::string_view name)) const {
   // Undefined symbols come before the hashed ones, but for those whose address a program takes.
   const bool is_sorted = gnu_hash_ != nullptr && *path_ != '\0';
   const size_t count = is_sorted ? GnuHash(gnu_hash_).first_symbol : symbol_count();
+  if (count <= 1) return true;  // With no export, the hash table does not tell their number.
   for (size_t index = 1; index < count; ++index) {
     if (symbols_[index].st_shndx == SHN_UNDEF &&
         (versions_ == nullptr || versions_[index] <= VER_NDX_GLOBAL) &&
@@ -219,7 +220,7 @@ void for_each_object(const std::function<void(const LoadedObject&)>& visit) {
 }
 
 std::optional<LoadedObject> object_at(const void* address) {
-  // Reading each object's dynamic section would take ten times as long.
+  // Only the one that matches has its dynamic section read.
   return first_of([at = reinterpret_cast<uintptr_t>(address)](const dl_phdr_info& info) {
     const auto [begin, end] = bounds_of(info);
     return at >= begin && at < end;

@@ -41,8 +41,8 @@ class LoadedObject {
   [[nodiscard]] std::optional<Symbol> find(std::string_view name) const;
   [[nodiscard]] std::optional<Symbol> symbol_at(const void* address) const;
   [[nodiscard]] bool defines_tag_starting(std::string_view prefix) const;
-  // Whether it leaves such a symbol undefined and without a version. Far quicker than the next.
-  [[nodiscard]] bool needs_unversioned(bool (*matches)(std::string_view name)) const;
+  // Whether it may leave such a symbol undefined and without a version. Far quicker than the next.
+  [[nodiscard]] bool may_need_unversioned(bool (*matches)(std::string_view name)) const;
   void for_each_import(const std::function<void(const Import&)>& visit) const;
 
  private:

@@ -80,7 +80,7 @@ void redirect_references_to(const LoadedObject& copy, const char* marker, bool a
   cuda::for_each_object([&](const LoadedObject& object) {
     if (!scanned.is_new(object, copy)) return;
     // A copy calls its own exports through the loader too.
-    if (object.find(marker) || object.needs_unversioned(is_wrapped))
+    if (object.find(marker) || object.may_need_unversioned(is_wrapped))
       clients.push_back({object.path(), object.begin()});
   });
   for (const Client& client : clients) {

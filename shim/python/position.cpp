@@ -100,7 +100,11 @@ struct OwnMemory {
   Memory memory(layout);
   auto stack = std::make_unique<KnownStack>(KnownStack{key});
   for (const uintptr_t frame : found) {
-    const KnownFrame* known = known_frame(layout, memory, frame, Frames(layout, own).key(frame));
+    const uint64_t frame_key = Frames(layout, own).key(frame);
+    const KnownFrame* known = known_frames.find(frame_key, [&] {
+      return std::make_unique<KnownFrame>(KnownFrame{frame_key, read_frame(layout, memory, frame),
+                                                     has_self(layout, memory, frame)});
+    });
     if (known == nullptr) return nullptr;
     if (known->has_self) stack->methods.push_back(static_cast<uint8_t>(stack->frames.size()));
     stack->frames.push_back(known);
@@ -188,13 +192,6 @@ bool layout_fits(const Layout& layout, uintptr_t thread) {
 }
 
 }  // namespace
-
-const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame, uint64_t key) {
-  return known_frames.find(key, [&] {
-    return std::make_unique<KnownFrame>(
-        KnownFrame{key, read_frame(layout, memory, frame), has_self(layout, memory, frame)});
-  });
-}
 
 [[gnu::hot]] Position locate_launch() {
   // A process without Python is searched ever more seldom.

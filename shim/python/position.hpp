@@ -21,18 +21,13 @@ struct KnownStack {
   std::vector<uint8_t> methods;           // The indexes of those that have a self.
 };
 
-class Memory;
-struct Layout;
-// Null once there are too many.
-const KnownFrame* known_frame(const Layout& layout, Memory& memory, uintptr_t frame, uint64_t key);
-
 // Identical layers share a stack, and only the objects whose methods run tell them apart.
 struct Site {
   static constexpr size_t kMostObjects = 8;
 
   const KnownStack* stack = nullptr;
   // The innermost, and the frame of each. They may since have been freed. Those past the count are
-  // left unset, since clearing them would take a tenth of a launch's time.
+  // left unset, since clearing them would slow every launch.
   uint8_t count = 0;
   std::array<uint8_t, kMostObjects> frames;
   std::array<uintptr_t, kMostObjects> objects;

@@ -8,7 +8,6 @@
 #include "core/model/private_paths.hpp"
 #include "shim/process/undisturbed.hpp"
 #include "shim/python/frames.hpp"
-#include "shim/python/position.hpp"
 
 namespace cudnnspy::python {
 namespace {
@@ -54,9 +53,7 @@ class View {
     uintptr_t frame = frames_.innermost(thread);
     for (size_t count = 0; frame != 0 && lines.size() < most && count < 2 * kMostFrames; ++count) {
       if (!memory_.has_type(frames_.code(frame), "code")) break;
-      const KnownFrame* known = known_frame(layout_, memory_, frame, frames_.key(frame));
-      if (const auto source =
-              known != nullptr ? known->source : read_frame(layout_, memory_, frame)) {
+      if (const auto source = read_frame(layout_, memory_, frame)) {
         lines.push_back(fmt::format("{}:{} in {}", model::source_path_to_post(source->file),
                                     source->line, source->function));
       }

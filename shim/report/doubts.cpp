@@ -86,7 +86,9 @@ Doubt doubt_about(const Record& call, std::string_view status, const ThreadState
   if (function.id == Fn::cudaIpcGetMemHandle && status == "cudaErrorNotSupported")
     return Doubt::kProbe;
   // JAX and TensorFlow ask for it between all GPUs, and do without.
-  if (function.id == Fn::cuCtxEnablePeerAccess || function.id == Fn::cudaDeviceEnablePeerAccess)
+  const bool asks_for_peer =
+      function.id == Fn::cuCtxEnablePeerAccess || function.id == Fn::cudaDeviceEnablePeerAccess;
+  if (asks_for_peer && api::as_runtime_status(status) != "cudaErrorInvalidValue")
     return Doubt::kProbe;
   if (function.has(Function::kAllocates) && api::status_has(status, Enumerator::kExhausted)) {
     return Doubt::kAllocation;

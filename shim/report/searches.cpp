@@ -102,9 +102,15 @@ bool layer_can_wait(const Occurrence& occurrence) {
 }
 
 void on_destruction(const Record& call, ThreadState& thread) {
-  if (call.kind != api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR) return;
   const process::NoCancellation no_cancellation;
-  std::ranges::for_each(thread.open_problems, name_layer);
+  for (const ThreadState::OpenProblem& open : thread.open_problems) {
+    // Plans are made from configs, which can outlive their graph.
+    const bool was_planning = open.refusal && stage_of(*open.refusal) == Stage::kPlan;
+    if (call.kind == api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR ||
+        (call.kind == api::CUDNN_BACKEND_ENGINECFG_DESCRIPTOR && was_planning)) {
+      name_layer(open);
+    }
+  }
 }
 
 void end_searches(ThreadState& thread) {

@@ -13,7 +13,7 @@ std::optional<uint64_t> on_candidate_failure(const track::Record& call, api::Sta
 void on_candidate_success(track::Record& call, api::Stage stage, track::ThreadState& thread);
 
 // Naming a layer searches Python's whole heap, and nearly every search finds an engine. So that of
-// a refused graph is named only when the client gives up, which it shows by destroying the graph.
+// a refused graph waits until the client destroys the graph or its configs, and may be giving up.
 bool layer_can_wait(const Occurrence& occurrence);
 void on_destruction(const track::Record& call, track::ThreadState& thread);
 

@@ -181,8 +181,10 @@ std::string demangled(const std::string& symbol) {
 
 void unlock_kernel_names_after_fork() {
   // A table that another thread was growing cannot be trusted, so the child starts afresh.
-  if (Registry* known = registry.existing(); known != nullptr && known->lock.held())
+  if (Registry* known = registry.existing(); known != nullptr && known->lock.held()) {
     registry.abandon();
+    forget_named_handles();
+  }
 }
 
 }  // namespace cudnnspy::track

@@ -71,6 +71,15 @@ def test_the_finder_finds_itself(spy, version):
     assert (run.stdout, run.files, logged(spy)[3:]) == ("None 0\n", [], ["cuCtxSynchronize"])
 
 
+@pytest.mark.parametrize("flags", [[], ["-no-pie"]])
+def test_a_program_that_links_to_the_driver_and_exports_nothing(spy, flags):
+    source = 'extern "C" int cuInit(unsigned); int main() { return cuInit(0); }'
+    driver = BUILD / "simgpu/libcuda.so.1"
+    linked = spy.compile("linked", source, *flags, "-Wl,--hash-style=gnu", driver)
+    run = spy.shim([linked], simulated(), CUDNNSPY_LOG="log")
+    assert (run.status, logged(spy)) == (0, ["cuInit"])
+
+
 FUTURE_DRIVER = r"""
 static int known(void*) { return 1; }
 static int successor(void*, double ninth) { return ninth; }
@@ -196,15 +205,16 @@ def test_the_files_of_a_program_that_succeeds_all_the_same(spy, name, direct, li
     assert all(run.stderr == "" for run in runs if not run.files)
 
 
-@pytest.mark.parametrize(("ending", "files"), [("", 0), (FAIL, 1)])
-def test_peer_access_that_is_refused_matters_only_if_the_program_fails(spy, ending, files):
-    code = """
-        context = c_void_p()
-        driver.cuCtxGetCurrent(byref(context))
-        assert driver.cuCtxEnablePeerAccess(context, 0) != 0"""
-    fault = "fn=cuCtxEnablePeerAccess -> status=CUDA_ERROR_TOO_MANY_PEERS"
-    run = spy.shim(program(textwrap.dedent(code) + ending), simulated(fault))
-    assert (run.status, len(run.files)) == (files, files) and "Traceback" not in run.stderr
+@pytest.mark.parametrize(("flags", "ending", "files"), [(0, "", 0), (0, FAIL, 1), (77, "", 1)])
+def test_refused_peer_access_matters_if_the_program_fails_or_asked_wrongly(
+    spy, flags, ending, files
+):
+    code = f"""
+        own = c_void_p()
+        driver.cuCtxGetCurrent(byref(own))
+        assert driver.cuCtxEnablePeerAccess(own, {flags}) != 0"""
+    run = spy.shim(program(textwrap.dedent(code) + ending), simulated())
+    assert len(run.files) == files and "Traceback" not in run.stderr
 
 
 PROBES = {

@@ -99,6 +99,11 @@ def test_so_is_attention(spy):
     }
 
 
+def test_so_is_a_layer_whose_graph_went_before_its_plans(spy):
+    place = search_with(spy, "op=conv-fwd -> refuse", "fallback").recording["place"]
+    assert (place["layer"], place["layer_type"]) == ("1", "Fallback")
+
+
 def test_a_search_that_finds_an_engine_runs_no_python(spy):
     run = search_with(spy, "op=conv-* engine=*[1-9] -> refuse", "benchmark")
     assert (run.status, run.stdout, run.files) == (0, "", [])
