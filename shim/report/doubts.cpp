@@ -32,6 +32,16 @@ bool asks_for_gpu(const Record& call, std::string_view status) {
   return does_no_work && is_about_machine && status != "cudaErrorInitializationError";
 }
 
+// JAX asks for it between all GPUs, and does without.
+bool is_refused_peer_access(const Function& function, std::string_view status) {
+  constexpr std::string_view kRefusals[] = {"cudaErrorPeerAccessUnsupported",
+                                            "cudaErrorTooManyPeers", "cudaErrorInvalidDevice",
+                                            "cudaErrorNotSupported"};
+  return (function.id == Fn::cuCtxEnablePeerAccess ||
+          function.id == Fn::cudaDeviceEnablePeerAccess) &&
+         std::ranges::count(kRefusals, api::as_runtime_status(status)) > 0;
+}
+
 bool is_by_runtime(const ThreadState& thread) {
   return thread.caller != nullptr && may_be_runtime(thread.caller);
 }
@@ -85,11 +95,7 @@ Doubt doubt_about(const Record& call, std::string_view status, const ThreadState
   // NCCL tries to share an allocation to learn whether the system can.
   if (function.id == Fn::cudaIpcGetMemHandle && status == "cudaErrorNotSupported")
     return Doubt::kProbe;
-  // JAX and TensorFlow ask for it between all GPUs, and do without.
-  const bool asks_for_peer =
-      function.id == Fn::cuCtxEnablePeerAccess || function.id == Fn::cudaDeviceEnablePeerAccess;
-  if (asks_for_peer && api::as_runtime_status(status) != "cudaErrorInvalidValue")
-    return Doubt::kProbe;
+  if (is_refused_peer_access(function, status)) return Doubt::kProbe;
   if (function.has(Function::kAllocates) && api::status_has(status, Enumerator::kExhausted)) {
     return Doubt::kAllocation;
   }
