@@ -1,7 +1,8 @@
 """Random calls on the real cuDNN, right and wrong, give the same with and without the shim.
 
 Far beyond the seeds used here, a few files cannot reproduce: cuDNN 9.19 reads unset memory in
-cudnnSetTensorNdDescriptorEx, given a vectorized format and -2^31 dimensions.
+cudnnSetTensorNdDescriptorEx, given a vectorized format and -2^31 dimensions. It also accepts a
+device's JSON under an unknown attribute type, whose elements the shim then replaces by stand-ins.
 """
 
 import json
