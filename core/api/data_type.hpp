@@ -12,6 +12,7 @@ struct DataType {
   const char* short_name;
   uint8_t bits;  // Of one element, as dimensions count them.
   Kind kind;
+  uint8_t lanes = 1;  // Channels that are stored side by side.
 
   [[nodiscard]] bool is_complex() const { return kind == kPacked && bits >= 64; }
   [[nodiscard]] size_t bytes() const { return (bits + 7U) / 8U; }

@@ -118,11 +118,11 @@ void add_devices(model::Environment& environment, const Driver& driver, bool wit
     environment.devices.push_back(device_facts(driver, index, with_uuids));
   }
   if (!environment.devices.empty()) return;
-  environment.no_devices_because = !driver.object()         ? "no driver was loaded"
-                                   : result == CUDA_SUCCESS ? "the driver found none"
+  environment.no_devices_because = !driver.object()         ? model::absence::kDriverNotLoaded
+                                   : result == CUDA_SUCCESS ? model::absence::kNoneFound
                                    : result == CUDA_ERROR_NOT_INITIALIZED
-                                       ? "CUDA was not initialised"
-                                       : "the driver said " + driver.error_name(result);
+                                       ? model::absence::kNotInitialised
+                                       : model::absence::kDriverSaid + driver.error_name(result);
 }
 
 // Needs the context but waits for nothing, so it also shows whether the context still works.

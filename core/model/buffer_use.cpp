@@ -110,6 +110,7 @@ void add_pack_uses(const Call& call, const Objects& objects, std::vector<BufferU
   for (size_t i = 0; i < std::min(uids.size(), pointers.size()); ++i) {
     BufferUse use = by_uid[uids[i]];
     use.buffer = pointers[i].text();
+    use.uid = uids[i];
     use.label = "uid " + std::to_string(uids[i]);
     uses.push_back(std::move(use));
   }

@@ -26,6 +26,7 @@ struct BufferUse {
     std::string data_type;
   };
   std::optional<Pointees> pointees;
+  std::optional<int64_t> uid;  // In a variant pack.
 
   [[nodiscard]] bool is_output() const {
     return use == api::Use::kOut || use == api::Use::kChanges;

@@ -1,6 +1,7 @@
 // The machine and libraries that a recording comes from.
 #pragma once
 
+#include "core/model/absence.hpp"
 #include "core/model/value.hpp"
 
 namespace cudnnspy::model {
@@ -117,7 +118,7 @@ struct Environment {
   RuntimeFacts runtime;
   DriverFacts driver;
   std::vector<Device> devices;
-  MaybeText no_devices_because;
+  absence::Reason no_devices_because;
   std::optional<int64_t> current_device;
   std::optional<uint64_t> free_memory;
   // With an integrated GPU: what Linux could hand out, which includes its file cache.

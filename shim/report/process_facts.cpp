@@ -79,7 +79,7 @@ model::Environment fresh_environment(const cuda::Library* called, track::ThreadS
 
 model::Environment kept_environment() {
   const Kept* kept = latest_kept;
-  if (kept == nullptr) return {.no_devices_because = "none was seen in use"};
+  if (kept == nullptr) return {.no_devices_because = model::absence::kNoneInUse};
   model::Environment environment = kept->environment;
   environment.free_memory.reset();
   environment.available_memory.reset();

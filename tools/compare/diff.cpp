@@ -49,8 +49,8 @@ void add_gpu(Facts& facts, const Environment& environment) {
   if (gpu == nullptr && !environment.devices.empty()) gpu = &environment.devices.front();
   if (gpu == nullptr) {
     // A process that never started CUDA does not know.
-    const std::string why = environment.no_devices_because.value_or("");
-    if (contains(why, "the driver") || why.starts_with("no NVIDIA driver"))
+    const model::absence::Reason& why = environment.no_devices_because;
+    if (model::absence::is_drivers_answer(why) || why == model::absence::kDriverNotFound)
       facts.add("GPU", {Topic::kGpu, "none"});
     return;
   }

@@ -53,7 +53,7 @@ Finding bad_lengths(const Case& c) {
   }
   // The legacy API's arrays, as of an RNN or CTC.
   for (const Operand& operand : c.operands) {
-    if (operand.use.use != api::Use::kLengths || !contains(operand.use.label, "Lengths")) continue;
+    if (operand.use.use != api::Use::kLengths || operand.use.uid) continue;
     if (Finding finding = bad_length(operand.buffer->contents.integers(), 0)) return finding;
   }
   return {};
@@ -110,14 +110,15 @@ Finding too_many_for_attention(const Case& c) {
 Finding unsupported_attention(const Case& c) {
   const ops::Attention* attention = attention_with_queries(c);
   if (attention == nullptr || !c.is_unsupported()) return {};
-  const auto cause = [&](const char* which, const std::string& evidence, const std::string& fix) {
-    return second_hand(which, evidence, fix + advice::without_cudnn(c));
+  const auto cause = [&](const char* which, const std::string& evidence, const std::string& fix,
+                         unsigned basis = 0) {
+    return second_hand(which, evidence, fix + advice::without_cudnn(c), basis);
   };
   if (c.capability && *c.capability < kOldestGpuForAttention) {
     return cause(id::kGpuTooOld,
                  fmt::format("{}, and cuDNN's attention needs {}", c.gpu_text(),
                              kOldestGpuForAttention.text()),
-                 "Use a newer GPU. ");
+                 "Use a newer GPU. ", on::kGpu);
   }
   const Tensor& q = *attention->q;
   if (ops::is_among(q.data_type, {spec::CUDNN_DATA_FLOAT, spec::CUDNN_DATA_DOUBLE})) {
@@ -151,7 +152,7 @@ Finding unsupported_attention(const Case& c) {
                            "{}, needs {}",
                            c.cudnn->text(), attention->head_size(), kLargestOldAttentionHead,
                            kFirstCudnnWithLargeHeads.text()),
-               advice::install_cudnn(c, kFirstCudnnWithLargeHeads.text()));
+               advice::install_cudnn(c, kFirstCudnnWithLargeHeads.text()), on::kCudnn);
 }
 
 }  // namespace

@@ -41,13 +41,30 @@ constexpr std::array<const char*, 3> names_of(Confidence /*any*/) {
   return {"low", "medium", "high"};
 }
 
+// The facts that a cause's evidence gives. Where they come from a text, they are weighed by it.
+namespace on {
+enum Basis : uint16_t {
+  kGpu = 1 << 0,
+  kCuda = 1 << 1,
+  kMinorOfCuda = 1 << 2,  // Another minor of the same major would change the answer.
+  kCudnn = 1 << 3,
+  kWantedCudnn = 1 << 4,  // That the framework was built for.
+  kPytorch = 1 << 5,      // Its release.
+  kFreeMemory = 1 << 6,
+  kStatus = 1 << 7,
+};
+}  // namespace on
+
 // The evidence and the fix quote the file, so whoever prints them must escape them.
 struct Cause {
   std::string id;
   Confidence confidence = kLow;
   std::string evidence;
   std::string fix;
+  unsigned basis = 0;
   std::vector<uint64_t> lines;  // Of the imported text that it rests on.
+
+  [[nodiscard]] bool rests_on(on::Basis fact) const { return (basis & fact) != 0; }
 
   void fields(auto& visit) {
     visit("id", id);

@@ -183,7 +183,7 @@ Signs known_defect(const Case& c, const ops::Problem& problem) {
     return {fmt::format(" cuDNN {} is known to {}.",
                         is_range ? fmt::format("{} to {}", defect.first, defect.last) : version,
                         defect.what),
-            defect.fixed != nullptr ? advice::install_cudnn(c, defect.fixed) : ""};
+            defect.fixed != nullptr ? advice::install_cudnn(c, defect.fixed) : "", on::kCudnn};
   }
   return {};
 }

@@ -38,7 +38,7 @@ void suppose_refusal(model::Recording recording, Causes& causes) {
     recording.failure.kind = FailureKind::kStatus;
     recording.failure.status = recording.calls.back().status = status;
     for (Cause& cause : by_rules(recording)) {
-      if (cause.confidence != kHigh || contains(cause.evidence, status)) continue;
+      if (cause.confidence != kHigh || cause.rests_on(on::kStatus)) continue;
       cause.confidence = kMedium;
       causes.push_back(std::move(cause));
     }

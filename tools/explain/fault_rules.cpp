@@ -117,7 +117,8 @@ Finding fault_inside_cudnn(const Case& c) {
     return Cause{id::kCudnnBug, kMedium,
                  "The GPU was healthy until cuDNN's own kernel ran." + signs.evidence,
                  way_out + (signs.way_out.empty() ? advice::try_other_settings(c) : "") +
-                     advice::try_another_gpu(c)};
+                     advice::try_another_gpu(c),
+                 signs.basis};
   }
   const bool alone = !has_foreign_launch(c);
   if (!alone && signs.evidence.empty()) return {};
@@ -127,7 +128,7 @@ Finding fault_inside_cudnn(const Case& c) {
                            lacks_lengths ? " Its sequence lengths could not be read, and a wrong "
                                            "one would do the same."
                                          : ""),
-               way_out + kRunWithSync + kReplaySettlesIt};
+               way_out + kRunWithSync + kReplaySettlesIt, signs.basis};
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ Finding known_refusal(const Case& c) {
   const Signs signs = c.was_refused() ? known_defect(c, c.problem) : Signs();
   if (signs.evidence.empty()) return {};
   return Cause{id::kUnsupportedGraph, kMedium, signs.evidence.substr(1),
-               signs.way_out + advice::without_cudnn(c) + advice::try_other_releases(c)};
+               signs.way_out + advice::without_cudnn(c) + advice::try_other_releases(c),
+               signs.basis};
 }
 
 Finding no_engine_for_graph(const Case& c) {
@@ -28,7 +29,8 @@ Finding no_engine_for_graph(const Case& c) {
       (way_out.empty() ? "Fuse fewer operations, or use half in NHWC with sizes that are "
                          "multiples of 8. "
                        : way_out) +
-          advice::try_other_settings(c) + advice::try_other_releases(c)};
+          advice::try_other_settings(c) + advice::try_other_releases(c),
+      on::kCudnn};
 }
 
 Finding refused_by_a_setter(const Case& c) {
@@ -67,7 +69,8 @@ Finding nan_from_finite_inputs(const Case& c) {
                "explain NaN." +
                    signs.evidence,
                (signs.way_out.empty() ? "Run this layer in float. " : signs.way_out) +
-                   advice::without_cudnn(c) + advice::try_other_releases(c)};
+                   advice::without_cudnn(c) + advice::try_other_releases(c),
+               signs.basis};
 }
 
 Finding wrong_values(const Case& c) {
@@ -78,9 +81,11 @@ Finding wrong_values(const Case& c) {
     return Cause{id::kCublasBug, kMedium, evidence,
                  "`cudnnspy sweep FILE` looks for a type that is right. Or try another cuBLAS."};
   }
-  return Cause{id::kCudnnBug, kMedium, evidence + known_defect(c, c.problem).evidence,
+  const Signs signs = known_defect(c, c.problem);
+  return Cause{id::kCudnnBug, kMedium, evidence + signs.evidence,
                "`cudnnspy sweep FILE` finds an engine or a setting that is right. " +
-                   advice::try_other_releases(c)};
+                   advice::try_other_releases(c),
+               signs.basis};
 }
 
 Finding known_silent_defect(const Case& c) {
@@ -88,14 +93,14 @@ Finding known_silent_defect(const Case& c) {
   const Signs signs = known_defect(c, c.problem);
   if (signs.evidence.empty()) return {};
   return Cause{id::kCudnnBug, kLow, "The call succeeded." + signs.evidence,
-               "`cudnnspy replay FILE --verify` checks its values. " + signs.way_out};
+               "`cudnnspy replay FILE --verify` checks its values. " + signs.way_out, signs.basis};
 }
 
 Finding sound_call_failed(const Case& c) {
   const bool crashed = c.is(FailureKind::kCrash) && c.is_cudnn() && c.involves_gpu();
   const bool failed = c.is_execution_failure() && c.has_category("EXECUTION_FAILED INTERNAL_ERROR");
   if (!(crashed || failed) || c.gpu == nullptr || c.problem.tensors().empty()) return {};
-  auto [signs, fix] = signs_of_a_defect(c, c.problem);
+  auto [signs, fix, basis] = signs_of_a_defect(c, c.problem);
   const bool searched = std::ranges::any_of(c.recording.recent, [&](const std::string& line) {
     const LoggedCall earlier(line);
     const api::Function* search = earlier.function;
@@ -116,7 +121,7 @@ Finding sound_call_failed(const Case& c) {
   return Cause{id::kCudnnBug, signs.empty() ? kLow : kMedium,
                "Its shapes and types look valid, and so does what is known of the machine." +
                    signs + c.reason_text(),
-               fix + advice::without_cudnn(c) + others + advice::try_another_gpu(c)};
+               fix + advice::without_cudnn(c) + others + advice::try_another_gpu(c), basis};
 }
 
 Finding no_algorithm_for_product(const Case& c) {

@@ -133,7 +133,7 @@ Finding inner_part_did_not_load(const Case& c) {
   if (missing.empty() || c.cudnn < Version{9, 0} || c.has_category("VERSION_MISMATCH") ||
       !(reported || vague || reduced))
     return {};
-  const bool has_driver = !contains(c.environment.no_devices_because.value_or(""), "no driver");
+  const bool has_driver = !model::absence::lacks_driver(c.environment.no_devices_because);
   return Cause{
       id::kMissingLibrary, reported && has_driver ? kHigh : kMedium,
       fmt::format("cuDNN did not load {}.{}{}", fmt::join(missing, ", "),
@@ -212,7 +212,8 @@ Finding older_than_the_frameworks(const Case& c) {
         fmt::format("{} was built for cuDNN {}, and found {}{}.",
                     framework.name.empty() ? "The framework" : framework.name,
                     framework.built_for_cudnn.value_or(""), cudnn.version.value_or(""), from),
-        advice::install_cudnn(c, framework.built_for_cudnn.value_or("")) + kTakeTheOtherOff};
+        advice::install_cudnn(c, framework.built_for_cudnn.value_or("")) + kTakeTheOtherOff,
+        on::kCudnn | on::kWantedCudnn};
   }
   // PyTorch's package names the very release that it was built with. Others give only a bound.
   const bool is_cleared = std::ranges::any_of(c.environment.frameworks, [](const auto& each) {
@@ -228,7 +229,8 @@ Finding older_than_the_frameworks(const Case& c) {
       fmt::format("The program asked for the version of cuDNN {}{}, and never used it. A "
                   "framework does that when it was built for a newer one.",
                   cudnn.version.value_or(""), from),
-      std::string("If its message says so, install the cuDNN that it names. ") + kTakeTheOtherOff};
+      std::string("If its message says so, install the cuDNN that it names. ") + kTakeTheOtherOff,
+      on::kCudnn};
 }
 
 bool is_a_clash(const LoadError& error) {

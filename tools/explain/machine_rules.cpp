@@ -5,6 +5,8 @@
 namespace cudnnspy::explain {
 namespace {
 
+namespace absence = model::absence;
+
 // Where there is no GPU, CUDA had not started in the parent either.
 bool was_forked_after_cuda(const Case& c) {
   return c.recording.process.forked_after_cuda && c.status != spec::cudaErrorNoDevice;
@@ -25,22 +27,23 @@ Finding forked(const Case& c) {
 
 Finding no_driver(const Case& c) {
   const model::Environment& environment = c.environment;
-  const std::string why = environment.no_devices_because.value_or("");
+  const absence::Reason& why = environment.no_devices_because;
+  const bool is_certain = absence::lacks_driver(why) || absence::is_drivers_answer(why);
   // A process that ended before it used CUDA says nothing about the machine.
-  const bool asked = !c.has_no_symptom() ? c.failed_to_start() || c.is_execution_failure()
-                                         : contains(why, "driver");
+  const bool asked =
+      c.has_no_symptom() ? is_certain : c.failed_to_start() || c.is_execution_failure();
   if (!environment.devices.empty() || !asked || was_forked_after_cuda(c)) return {};
   // Nor does a file that is silent about it.
-  if (why.empty() && c.status != spec::cudaErrorNoDevice) {
+  if (!why && c.status != spec::cudaErrorNoDevice) {
     if (c.function != spec::cudnnCreate || !c.recording.notes.empty()) return {};
     return Cause{id::kNoDriver, kLow,
                  "This is how cuDNN fails without a GPU. The file does not say whether it had one.",
                  "Run `cudnnspy doctor` on that machine."};
   }
-  if (!environment.driver.version && !why.empty()) {
+  if (!environment.driver.version && why) {
     return Cause{
-        id::kNoDriver, contains(why, "driver") ? kHigh : kMedium,
-        fmt::format("There is no working NVIDIA driver in this process: {}.", why),
+        id::kNoDriver, is_certain ? kHigh : kMedium,
+        fmt::format("There is no working NVIDIA driver in this process: {}.", *why),
         std::string("Install the driver (for WSL, in Windows), and check it with nvidia-smi. Start "
                     "a container with --gpus all, and keep the toolkit's stubs folder off "
                     "LD_LIBRARY_PATH.") +
@@ -56,10 +59,10 @@ Finding no_driver(const Case& c) {
         "Unset that variable, or set it to the number of a GPU that this machine has."};
   }
   if (c.status == "cudaErrorInsufficientDriver" || !environment.driver.version) return {};
-  const bool none = c.status == "cudaErrorNoDevice" || contains_any(why, {"NO_DEVICE", "none"});
+  const bool none = c.status == "cudaErrorNoDevice" || absence::driver_found_none(why);
   return Cause{id::kNoDriver, none ? kHigh : kLow,
                fmt::format("A driver for CUDA {} is loaded, but it offers no GPU{}.",
-                           *environment.driver.version, why.empty() ? "" : ": " + why),
+                           *environment.driver.version, why ? ": " + *why : ""),
                advice::is_on_jetson(c)
                    ? "Check that this user is in the group video, and that a container was started "
                      "with --runtime nvidia."

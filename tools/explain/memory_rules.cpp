@@ -51,7 +51,8 @@ Finding allocation_failed(const Case& c) {
     return Cause{id::kOutOfMemory, kHigh, failed + " on the host.",
                  "Free host memory, pin less of it, or raise the process's memory limits."};
   }
-  return Cause{id::kOutOfMemory, kHigh, failed + "." + memory_text(c), advice::free_memory(c)};
+  return Cause{id::kOutOfMemory, kHigh, failed + "." + memory_text(c), advice::free_memory(c),
+               on::kFreeMemory};
 }
 
 // cuDNN allocates for itself, to load kernels, and reports a failure to do so by other statuses.
@@ -79,7 +80,7 @@ Finding gpu_is_full(const Case& c) {
           all_failed ? fmt::format("All {} candidates failed. ", c.failure.attempts.size()) : "",
           memory_text(c).substr(1), c.is_blas() ? "cuBLAS" : "cuDNN",
           was_refused_memory ? " An allocation failed just before." : ""),
-      advice::free_memory(c)};
+      advice::free_memory(c), on::kFreeMemory};
 }
 
 // The threshold is an estimate. cuBLAS reports its lack of memory by several statuses.
@@ -98,7 +99,8 @@ Finding no_room_for_handle(const Case& c) {
                            model::bytes_text(*free)),
                advice::free_memory(c) +
                    "A small matrix product at the start of the program creates the handle while "
-                   "there is room."};
+                   "there is room.",
+               on::kFreeMemory};
 }
 
 }  // namespace cudnnspy::explain

@@ -159,7 +159,8 @@ Finding sequence_too_long(const Case& c) {
                            *rnn->longest, kMost),
                fmt::format("Run it in pieces of {:L} steps or fewer, and carry the hidden state "
                            "from one to the next.",
-                           kMost)};
+                           kMost),
+               on::kCudnn};
 }
 
 Finding label_too_long(const Case& c) {

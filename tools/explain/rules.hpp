@@ -52,6 +52,7 @@ Finding blas_from_two_folders(const Case& c);
 struct Signs {
   std::string evidence;  // Sentences, each with a space before it.
   std::string way_out;   // As in advice.hpp.
+  unsigned basis = 0;
 };
 // One that fits this release, this problem and the case's symptom.
 Signs known_defect(const Case& c, const ops::Problem& problem);

@@ -105,7 +105,8 @@ Causes causes_of(const Recording& recording, const Statement& failure) {
          fmt::format("The GPU had {} free, and cuDNN needs a few hundred MiB of its own.",
                      model::bytes_text(free)),
          "Use a smaller batch, and end other processes on this GPU. For TensorFlow, set "
-         "TF_FORCE_GPU_ALLOW_GROWTH=true."});
+         "TF_FORCE_GPU_ALLOW_GROWTH=true.",
+         on::kFreeMemory});
   }
   for (Cause& cause : causes) {
     if (recording.calls.empty() && contains(cause.fix, " FILE")) cause.fix = kSettle;
@@ -114,37 +115,28 @@ Causes causes_of(const Recording& recording, const Statement& failure) {
   return causes;
 }
 
-// Those of the machine's facts that the evidence quotes.
+// The statements that gave the environment those of its facts that the cause rests on.
 std::vector<const Statement*> facts_behind(const Cause& cause, const Recording& recording) {
-  std::vector<const Statement*> quoted;
-  const auto add = [&](std::initializer_list<std::string_view> best_first, const auto& is_quoted) {
-    const Statement* found = stated(recording, best_first);
-    if (found != nullptr && is_quoted(found->value)) quoted.push_back(found);
+  std::vector<const Statement*> facts;
+  const auto add = [&](bool counts, std::initializer_list<std::string_view> best_first) {
+    if (const Statement* found = stated(recording, best_first); counts && found != nullptr)
+      facts.push_back(found);
   };
-  const auto after = [&](const char* word) {
-    return [&cause, word](const std::string& value) {
-      const auto release = Version::parse(value);
-      return release && (contains(cause.evidence, word + release->text()) ||
-                         contains(cause.evidence, word + value));
-    };
-  };
-  add({fact::kGpu}, [&](const std::string& gpu) {
-    return contains(cause.evidence, gpu.substr(0, gpu.rfind(" (")));
-  });
-  add({fact::kBuiltForCuda, fact::kPackagedCuda, fact::kInstalledCuda}, after("CUDA "));
-  add({fact::kLoadedCudnn, fact::kPackagedCudnn, fact::kInstalledCudnn},
-      after(cause.id == id::kCudnnTooOld ? " " : "cuDNN "));
-  add({fact::kBuiltForCudnn}, after("cuDNN "));
-  const auto is_driver = [&](const std::string&) { return cause.id == id::kDriverTooOld; };
-  add({fact::kDriverCuda, fact::kDriver}, is_driver);
-  add({fact::kMachineCode}, [&](const std::string&) { return is_about_gpu(cause); });
-  add({fact::kFreeMemory}, [&](const std::string&) { return contains(cause.evidence, " free"); });
+  add(cause.rests_on(on::kGpu), {fact::kGpu});
+  add(cause.rests_on(on::kCuda), {fact::kBuiltForCuda, fact::kPackagedCuda, fact::kInstalledCuda});
+  add(cause.rests_on(on::kCudnn) && recording.environment.cudnn.version,
+      {fact::kLoadedCudnn, fact::kPackagedCudnn, fact::kInstalledCudnn});
+  add(cause.rests_on(on::kWantedCudnn), {fact::kBuiltForCudnn});
+  add(cause.id == id::kDriverTooOld, {fact::kDriverCuda, fact::kDriver});
+  add(is_about_gpu(cause), {fact::kMachineCode});
+  add(cause.rests_on(on::kFreeMemory), {fact::kFreeMemory});
   for (const Statement& each : recording.stated) {
-    if (each.fact == fact::kFramework && contains(each.value, ".") &&
-        contains(cause.evidence, each.value))
-      quoted.push_back(&each);
+    // The rules know the releases of no other.
+    if (cause.rests_on(on::kPytorch) && each.fact == fact::kFramework &&
+        each.value.starts_with("PyTorch "))
+      facts.push_back(&each);
   }
-  return quoted;
+  return facts;
 }
 
 // Lowers it where its facts are weak or in conflict, and says which lines it rests on.
@@ -159,8 +151,8 @@ void weigh(Cause& cause, const Recording& recording, uint64_t failure_line) {
       doubts += " That CUDA is the installed one, and the program may bring its own.";
     }
     if (each->fact == fact::kInstalledCudnn) cause.confidence = std::min(cause.confidence, kMedium);
-    if (each->fact.ends_with("cuda") && cause.id == id::kGpuTooNew && !contains(each->value, ".") &&
-        contains(cause.evidence, "needs CUDA " + each->value + ".")) {
+    if (cause.rests_on(on::kMinorOfCuda) && each->fact.ends_with("cuda") &&
+        !contains(each->value, ".")) {
       cause.confidence = kLow;
       doubts += " The text does not give CUDA's minor version.";
     }
@@ -207,8 +199,8 @@ Causes guesses_for(const Recording& recording, const Statement& failure) {
   for (const char* name : symptom->guesses) {
     if (name == nullptr || is_ruled_out(name)) continue;
     const Guess& guess = *first_with(kGuesses, &Guess::id, std::string_view(name));
-    causes.push_back(
-        {name, kLow, fmt::format("A guess: {}.", guess.evidence), guess.fix, {failure.line}});
+    causes.push_back({name, kLow, fmt::format("A guess: {}.", guess.evidence), guess.fix});
+    causes.back().lines = {failure.line};
   }
   return causes;
 }

@@ -186,7 +186,8 @@ Finding pytorch_before_gpu(const model::Recording& recording) {
                   gpu->name, generation->name, *pytorch->version),
       fmt::format("Use PyTorch {} or later, built for CUDA {} or later. Installing another CUDA "
                   "toolkit will not help, because PyTorch brings its own kernels.",
-                  generation->first_pytorch, generation->first_cuda.text())};
+                  generation->first_pytorch, generation->first_cuda.text()),
+      on::kGpu | on::kPytorch};
 }
 
 Causes stated_causes(const model::Recording& recording) {

@@ -123,7 +123,7 @@ Finding type_too_new_for_gpu(const Case& c) {
     return second_hand(id::kDataType,
                        fmt::format("{}, and {} is {}, which needs {}", c.gpu_text(), tensor->name,
                                    type, needed.text()),
-                       "Use half or float, or a newer GPU.");
+                       "Use half or float, or a newer GPU.", on::kGpu);
   }
   return {};
 }
@@ -156,7 +156,8 @@ Finding what_the_status_says(const Case& c) {
   const bool shared = std::ranges::all_of(
       c.failure.attempts, [&](const model::Attempt& each) { return each.status == c.status; });
   return Cause{row->id, shared ? row->confidence : kLow,
-               fmt::format("{} {}.{}", opening, row->meaning, c.reason_text()), row->fix};
+               fmt::format("{} {}.{}", opening, row->meaning, c.reason_text()), row->fix,
+               on::kStatus};
 }
 
 Finding misuse_of_driver(const Case& c) {

@@ -12,17 +12,20 @@ constexpr const char* kOwnLibraries =
 struct Build {
   Version cuda;
   std::string text;
+  unsigned basis;
 };
 
 std::optional<Build> build_of(const Case& c) {
   const auto runtime = Version::parse(c.environment.runtime.version);
   const auto cudnn = Version::parse(c.environment.cudnn.built_for_cuda);
   if (cudnn && (c.is_cudnn() || c.has_no_symptom() || !runtime)) {
-    return Build{*cudnn, fmt::format("cuDNN {} was built for CUDA {}",
-                                     c.environment.cudnn.version.value_or(""), cudnn->text())};
+    return Build{*cudnn,
+                 fmt::format("cuDNN {} was built for CUDA {}",
+                             c.environment.cudnn.version.value_or(""), cudnn->text()),
+                 on::kCuda | on::kCudnn};
   }
   if (!runtime) return {};
-  return Build{*runtime, "the program uses the runtime of CUDA " + runtime->text()};
+  return Build{*runtime, "the program uses the runtime of CUDA " + runtime->text(), on::kCuda};
 }
 
 bool lacks_kernel(const Case& c) {
@@ -81,7 +84,7 @@ Finding unless_ptx_serves(const Case& c, Cause too_new) {
   return Cause{
       id::kGpuTooNew, std::min(too_new.confidence, lacks_engine ? kMedium : kLow),
       too_new.evidence + " cuDNN runs on it through PTX, which serves most operations but not all.",
-      "Use a newer cuDNN, which has machine code for this GPU."};
+      "Use a newer cuDNN, which has machine code for this GPU.", too_new.basis};
 }
 
 // From CUDA 11, a driver serves every minor of its major.
@@ -95,26 +98,30 @@ Finding gpu_against_cuda(const Case& c) {
   const auto fit = fit_of_wrong_gpu(c);
   if (generation == nullptr || !build || !fit) return {};
   const std::string facts = fmt::format("{}, and {}.", c.gpu_text(), build->text);
+  unsigned basis = on::kGpu | build->basis;
   if (build->cuda.major > generation->last_cuda_major) {
     return Cause{id::kGpuTooOld, at_most(*fit, generation->source),
                  fmt::format("{} {} is supported only up to CUDA {}.", facts, generation->name,
                              generation->last_cuda_major),
                  fmt::format("Use a build for CUDA {} or earlier, or a newer GPU.{}",
-                             generation->last_cuda_major, kOwnLibraries)};
+                             generation->last_cuda_major, kOwnLibraries),
+                 basis};
   }
   if (build->cuda >= generation->first_cuda) return {};
   const bool can_run = build->cuda >= generation->runs_code_from;
   if (can_run && c.has_no_symptom()) return {};
+  if (build->cuda.major == generation->first_cuda.major) basis |= on::kMinorOfCuda;
   return unless_ptx_serves(c,
                            {id::kGpuTooNew, at_most(can_run ? kLow : *fit, generation->source),
                             fmt::format("{} {} needs CUDA {}{}.", facts, generation->name,
                                         generation->first_cuda.text(), caveat(generation->source)),
-                            newer_build(c)});
+                            newer_build(c), basis});
 }
 
 Finding gpu_against_cudnn(const Case& c) {
   const auto fit = fit_of_wrong_gpu(c);
   if (!c.capability || !c.cudnn || !fit || (!c.has_no_symptom() && !c.is_cudnn())) return {};
+  constexpr unsigned kBasis = on::kGpu | on::kCudnn;
   const auto evidence = [&](const char* which, Version limit, Source source) {
     return fmt::format("{}. The {} that cuDNN {} supports is {}{}.", c.gpu_text(), which,
                        c.cudnn->text(), limit.text(), caveat(source));
@@ -123,13 +130,14 @@ Finding gpu_against_cudnn(const Case& c) {
   const auto newest = Version::parse(c.environment.cudnn.newest_gpu);
   if (newest && c.capability->major > newest->major) {
     return unless_ptx_serves(
-        c, {id::kGpuTooNew, *fit, evidence("newest", *newest, kMeasured), newer_build(c)});
+        c, {id::kGpuTooNew, *fit, evidence("newest", *newest, kMeasured), newer_build(c), kBasis});
   }
   for (const CudnnSupport& row : kCudnnSupport) {
     if (*c.cudnn < row.first || *c.cudnn > row.last) continue;
     if (c.capability->major > row.newest_gpu.major) {
-      return unless_ptx_serves(c, {id::kGpuTooNew, at_most(*fit, row.source),
-                                   evidence("newest", row.newest_gpu, row.source), newer_build(c)});
+      return unless_ptx_serves(
+          c, {id::kGpuTooNew, at_most(*fit, row.source),
+              evidence("newest", row.newest_gpu, row.source), newer_build(c), kBasis});
     }
     if (*c.capability < row.oldest_gpu) {
       return Cause{
@@ -139,7 +147,8 @@ Finding gpu_against_cudnn(const Case& c) {
               advice::framework_name(c).empty()
                   ? ""
                   : fmt::format("a build of {} that comes with ", advice::framework_name(c)),
-              row.first.text())};
+              row.first.text()),
+          kBasis};
     }
   }
   return {};
@@ -147,6 +156,7 @@ Finding gpu_against_cudnn(const Case& c) {
 
 Finding gpu_against_framework(const Case& c) {
   if (!c.capability || !(c.has_no_symptom() || lacks_kernel(c))) return {};
+  constexpr unsigned kBasis = on::kGpu | on::kPytorch;
   const Version gpu = *c.capability;
   for (const model::Framework& framework : c.environment.frameworks) {
     bool runs = framework.machine_code_for.empty();
@@ -172,12 +182,13 @@ Finding gpu_against_framework(const Case& c) {
           has_same_major && c.has_no_symptom() ? kMedium : kHigh,
           evidence + " A Jetson needs code for its very own compute capability.",
           fmt::format("Use a build made for this Jetson and its JetPack, or build it for sm_{}{}.",
-                      gpu.major, gpu.minor)};
+                      gpu.major, gpu.minor),
+          kBasis};
     }
     return Cause{has_older ? id::kGpuTooNew : id::kGpuTooOld, kHigh, evidence,
-                 has_older
-                     ? newer_build(c)
-                     : "Use an older build of it, build it for this GPU, or use a newer GPU."};
+                 has_older ? newer_build(c)
+                           : "Use an older build of it, build it for this GPU, or use a newer GPU.",
+                 kBasis};
   }
   return {};
 }
@@ -213,7 +224,8 @@ Finding no_kernel_for_gpu(const Case& c) {
                   : old                   ? "n older"
                                           : " newer",
                   c.capability.value_or(Version()).major, c.capability.value_or(Version()).minor,
-                  kOwnLibraries)};
+                  kOwnLibraries),
+      on::kGpu | on::kCuda | on::kStatus};
 }
 
 Finding driver_too_old(const Case& c) {
@@ -241,7 +253,7 @@ Finding driver_too_old(const Case& c) {
                  fmt::format("The driver{} supports CUDA up to {}, and {}.",
                              driver.release ? " (" + *driver.release + ")" : "", supported->text(),
                              build->text),
-                 fix};
+                 fix, build->basis};
   }
   // A prerelease driver can claim a CUDA version that it does not fully serve.
   const auto release = Version::parse(driver.release);
@@ -252,7 +264,7 @@ Finding driver_too_old(const Case& c) {
       id::kDriverTooOld, at_most(kHigh, floor->source),
       fmt::format("The driver is {}, and {}, which needs {}{}.", driver.release.value_or(""),
                   build->text, floor->release, caveat(floor->source)),
-      fix};
+      fix, build->basis};
 }
 
 model::MaybeText why_left_out(const std::string& compute_capability,

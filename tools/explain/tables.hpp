@@ -16,8 +16,9 @@ inline const char* caveat(Source source) {
 }
 
 // For a cause that would be sure if its figure were. The evidence lacks its full stop.
-inline Cause second_hand(const char* which, const std::string& evidence, std::string fix) {
-  return {which, kMedium, evidence + caveat(kSecondHand) + ".", std::move(fix)};
+inline Cause second_hand(const char* which, const std::string& evidence, std::string fix,
+                         unsigned basis = 0) {
+  return {which, kMedium, evidence + caveat(kSecondHand) + ".", std::move(fix), basis};
 }
 
 // From CUDA 11.1 a floor holds for the rest of its major.

@@ -326,7 +326,7 @@ class LogReader : public Reader {
     if (call.attempts.size() > 1) recording.failure.kind = model::FailureKind::kNoEngine;
     recording.process.id = record.process;
     if (call.reason.starts_with("cudaGetDeviceCount")) {
-      recording.environment.no_devices_because = "cuDNN could not count the GPUs";
+      recording.environment.no_devices_because = model::absence::kNotCounted;
     }
     add_device(recording, record, process(record).compute_capability, draft.was_described);
     return recording;

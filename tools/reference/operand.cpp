@@ -49,8 +49,7 @@ bool is_readable(const model::Tensor& tensor, const model::Object* descriptor) {
   };
   const std::string order = setting(spec::CUDNN_ATTR_TENSOR_REORDERING_MODE).text();
   return type != nullptr && type->kind != DataType::kPacked && tensor.bytes &&
-         *tensor.bytes < uint64_t{1} << 60 && product(tensor.dims) < 0x1p48 &&
-         std::strchr(type->short_name, 'x') == nullptr &&
+         *tensor.bytes < uint64_t{1} << 60 && product(tensor.dims) < 0x1p48 && type->lanes == 1 &&
          ops::is_among(tensor.layout, {"", spec::CUDNN_TENSOR_NCHW, spec::CUDNN_TENSOR_NHWC}) &&
          setting(spec::CUDNN_ATTR_TENSOR_VECTOR_COUNT).integer().value_or(1) == 1 &&
          (order.empty() || order == spec::CUDNN_TENSOR_REORDERING_NONE);
@@ -174,15 +173,16 @@ std::vector<Numbers> Operand::outliers(const Contents& contents) const {
 std::vector<Operand> operands_of(const model::Call& call, const model::Objects& objects,
                                  const ops::Problem& problem) {
   const std::vector<model::BufferUse> uses = model::buffer_uses(call, objects);
-  std::map<std::string, const model::Tensor*> by_label;
+  std::map<int64_t, const model::Tensor*> by_uid;
+  std::map<std::string, const model::Tensor*> by_parameter;
   for (const model::Tensor* tensor : problem.tensors()) {
-    if (tensor->uid) by_label.try_emplace("uid " + std::to_string(*tensor->uid), tensor);
-    if (!tensor->buffer.empty()) by_label.try_emplace(tensor->name, tensor);
+    if (tensor->uid) by_uid.try_emplace(*tensor->uid, tensor);
+    if (!tensor->buffer.empty()) by_parameter.try_emplace(tensor->name, tensor);
   }
   std::vector<Operand> operands;
   for (const model::BufferUse& use : uses) {
     if (!use.is_input() && !use.is_output()) continue;
-    const model::Tensor* described = by_label[use.label];
+    const model::Tensor* described = use.uid ? by_uid[*use.uid] : by_parameter[use.label];
     if (const auto index = call.function->index_of(use.label); index && described == nullptr)
       described = problem.operations.front()->tensor({call.function->parameters[*index].extent});
     Operand operand{use.label, use.label, use.buffer, {}, use.is_input(), use.is_output()};

@@ -16,11 +16,11 @@ cuda::Driver loaded_driver() {
 
 Gpu::Gpu(int device) : driver_(loaded_driver()), device_(device) {
   if (!driver_.object()) {
-    absence_ = "no NVIDIA driver (libcuda.so.1) was found";
+    absence_ = model::absence::kDriverNotFound;
   } else if (const CUresult result = CUDNNSPY_DRIVER(driver_, cuInit, 0U); result != CUDA_SUCCESS) {
-    absence_ = "the driver said " + driver_.error_name(result);
+    absence_ = model::absence::kDriverSaid + driver_.error_name(result);
   } else if (CUDNNSPY_DRIVER(driver_, cuDeviceGetCount, &count_) != CUDA_SUCCESS || count_ == 0) {
-    absence_ = "the driver found none";
+    absence_ = model::absence::kNoneFound;
   }
 }
 
