@@ -73,6 +73,10 @@ struct Attention : Node {
     add_lengths(kQueryLengths, q ? &*q : nullptr, 2);
     // With a page table K holds pages, and a page's length is then a safe one.
     add_lengths(kKeyLengths, v ? &*v : nullptr, 2);
+    // Its softmax is an operation of its own.
+    for (const Tensor& each : source().tensors) {
+      if (each.parameter.starts_with("CUDNN_ATTR_OPERATION_SOFTMAX_")) unwritten_.push_back(&each);
+    }
     if (form != kLegacy || field({spec::nHeads}).integer() <= 0) return;
     q = heads(spec::qoMaxSeqLength, spec::qProjSize, spec::qSize);
     k = heads(spec::kvMaxSeqLength, spec::kProjSize, spec::kSize);

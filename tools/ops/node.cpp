@@ -114,6 +114,13 @@ const Tensor* Node::tensor(Names names) const {
   return all.empty() ? nullptr : all.front();
 }
 
+bool Node::writes(const Tensor& which) const {
+  const api::Enumerator* attribute =
+      api::enumeration(api::EnumId::cudnnBackendAttributeName_t).find(which.parameter);
+  return attribute != nullptr && (attribute->traits & api::Enumerator::kWrites) != 0 &&
+         std::ranges::count(unwritten_, &which) == 0;
+}
+
 void Node::add_range(Names names, double least, std::optional<double> most) {
   for (const model::Setting& given : source_->settings) {
     if (is_among(given.parameter, names) && (!is_legacy() || given.call == source_->call))

@@ -100,6 +100,8 @@ class Node {
   // In the order of the call. tensor() gives the first, or null.
   [[nodiscard]] Tensors tensors(Names names) const;
   [[nodiscard]] const Tensor* tensor(Names names) const;
+  // Whether a tensor of a graph's operation is among its results.
+  [[nodiscard]] bool writes(const Tensor& which) const;
 
   Tensors data;                            // Those that should share one type and one layout.
   std::vector<std::string_view> required;  // Parameters that are never null.
@@ -129,6 +131,8 @@ class Node {
   void add_lengths(Names names, const Tensor* along, size_t axis_from_end,
                    Steering::Kind kind = Steering::kLengths);
 
+  // Those that the spec calls written, and that this operation only reads or repeats.
+  Tensors unwritten_;
   const model::Recording* recording_;
   const model::Objects* objects_;  // Only while it is being decoded.
 

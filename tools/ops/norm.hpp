@@ -87,6 +87,10 @@ struct Norm : Node {
                   {spec::bnScaleBiasMeanVarDesc, spec::dBnScaleBiasDesc, spec::normScaleBiasDesc},
                   true);
     add_range({spec::epsilon}, 0);
+    for (const Tensor& each : source().tensors) {
+      if (is_inference && is_batch_norm() && !is_among(each.parameter, kY))
+        unwritten_.push_back(&each);
+    }
     // PyTorch's conditions for using cuDNN's batch norm.
     if (is_legacy() && (is_inference || is_spatial))
       size_limits.push_back({x, 0, "batch", is_inference ? 65'535 : 880'801});

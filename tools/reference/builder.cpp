@@ -15,19 +15,6 @@ using model::Tensor;
 // Far beyond real graphs. It bounds the depth of recursion.
 constexpr size_t kMostOperations = 256;
 
-bool is_written(const ops::Operation& operation, const Tensor& tensor) {
-  const auto* norm = operation.as<ops::Norm>();
-  if (norm != nullptr && norm->is_inference && norm->is_batch_norm())
-    return ops::is_among(tensor.parameter, ops::Norm::kY);
-  // Attention repeats the tensors of its softmax, which is an operation of its own.
-  if (operation.as<ops::Attention>() != nullptr &&
-      tensor.parameter.starts_with("CUDNN_ATTR_OPERATION_SOFTMAX_"))
-    return false;
-  const api::Enumerator* attribute =
-      api::enumeration(api::EnumId::cudnnBackendAttributeName_t).find(tensor.parameter);
-  return attribute != nullptr && (attribute->traits & api::Enumerator::kWrites) != 0;
-}
-
 bool holds_integers(const Tensor& tensor) { return precision_of(tensor.data_type).unit == 0; }
 
 Numbers with_rank(Numbers numbers, size_t rank) {
@@ -43,8 +30,8 @@ void Builder::build() {
   std::set<int64_t> consumed;
   for (const ops::Operation& operation : problem_.operations) {
     for (const Tensor& tensor : operation->source().tensors) {
-      if (tensor.uid && is_written(operation, tensor)) writers_[*tensor.uid] = &operation;
-      if (tensor.uid && !is_written(operation, tensor) && operation.as<ops::Attention>() == nullptr)
+      if (tensor.uid && operation->writes(tensor)) writers_[*tensor.uid] = &operation;
+      if (tensor.uid && !operation->writes(tensor) && operation.as<ops::Attention>() == nullptr)
         consumed.insert(*tensor.uid);
     }
   }
