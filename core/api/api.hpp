@@ -49,6 +49,7 @@ struct Enumerator {
     kWrites = 1 << 9,
     kHardware = 1 << 10,
     kRefuses = 1 << 11,
+    kText = 1 << 12,
   };
   char name[kEnumeratorNameSize];
   int32_t value;
@@ -168,6 +169,7 @@ struct SizeTerm {
 struct AttributeTable {
   // What is newer than the spec is taken for an enum.
   static constexpr Type kUnlisted{Element::kInt32, 0};
+  static constexpr Type kText{Element::kChar, 0};
 
   uint8_t name_at;  // The parameter that names the attribute.
   uint8_t type_at;  // The enum parameter that decides the elements' type, which may be the same.
@@ -176,6 +178,7 @@ struct AttributeTable {
   std::span<const Type> types;
   size_t (*capacity)(int32_t attribute);  // In elements; 0 for any number.
   bool (*appends)(int32_t attribute);
+  bool (*is_text)(int32_t attribute);
 
   [[nodiscard]] Type type(int64_t value) const {
     return static_cast<uint64_t>(value) < types.size() ? types[value] : kUnlisted;

@@ -1,8 +1,25 @@
 #include "core/model/call.hpp"
 
+#include <algorithm>
+
 #include "core/api/status.hpp"
+#include "core/model/arrays.hpp"
 
 namespace cudnnspy::model {
+namespace {
+
+// A file of format 1 can also hold a text attribute's elements as the type that the call stated.
+bool holds_text(const Call& call, size_t parameter) {
+  if (!call.sets_attribute(api::Enumerator::kText)) return false;
+  const Array text = array_of(call.args[parameter], api::AttributeTable::kText);
+  const size_t count_at = call.function->parameters[parameter].length.parameter;
+  return (text.cut_short || call.args[count_at].unsigned_integer() == text.elements.size()) &&
+         std::ranges::all_of(text.elements, [](const Value& element) {
+           return element.unsigned_integer().value_or(UINT64_MAX) <= UINT8_MAX;
+         });
+}
+
+}  // namespace
 
 const Value& Call::arg(std::string_view name) const {
   const auto index = function->index_of(name);
@@ -14,7 +31,10 @@ api::Type Call::type_of(size_t parameter) const {
   if (spec.attributes == nullptr) return spec.type;
   const size_t type_at = spec.attributes->type_at;
   const api::Enum& types = api::kEnums[function->parameters[type_at].type.index];
-  return spec.attributes->type(enum_value(args[type_at], types).value_or(-1));
+  const api::Type stated = spec.attributes->type(enum_value(args[type_at], types).value_or(-1));
+  return stated.element != api::Element::kChar && holds_text(*this, parameter)
+             ? api::AttributeTable::kText
+             : stated;
 }
 
 const Value& Call::attribute_name() const {

@@ -24,10 +24,18 @@ size_t leading_objects(const char* array, size_t most);
 Record* creation_of(Word address);
 
 // The type of a parameter's elements, which for an attribute depends on another argument.
-inline api::Type element_type(const api::Parameter& parameter, const Word* words) {
+inline api::Type stated_type(const api::Parameter& parameter, const Word* words) {
   const api::AttributeTable* table = parameter.attributes;
   return table != nullptr ? table->type(static_cast<int32_t>(words[table->type_at]))
                           : parameter.type;
+}
+
+// What the library takes them for.
+inline api::Type element_type(const api::Parameter& parameter, const Word* words) {
+  const api::AttributeTable* table = parameter.attributes;
+  return table != nullptr && table->is_text(static_cast<int32_t>(words[table->name_at]))
+             ? api::AttributeTable::kText
+             : stated_type(parameter, words);
 }
 
 // Its one element is the address of the value.

@@ -25,8 +25,9 @@ struct SketchedArray {
   [[nodiscard]] size_t padded_bytes() const { return (bytes() + 7) / 8 * 8; }
 };
 
+// The stated type is quicker to find, and its elements are never smaller than the real ones.
 inline SketchedArray sketched_array(const api::Parameter& parameter, const Word* words) {
-  const api::Type type = element_type(parameter, words);
+  const api::Type type = stated_type(parameter, words);
   const Word length = words[parameter.length.parameter];
   return {type, parameter.length.kind == api::Length::kBytes ? length / type.size() : length};
 }

@@ -1,5 +1,6 @@
 """On the real cuDNN, with no GPU and no simulation."""
 
+import json
 import re
 
 import pytest
@@ -147,6 +148,41 @@ def test_a_graph_keeps_descriptors_that_were_destroyed(spy):
         ("y", [2, 4, 14, 14]),
     ]
     assert spy.replay(run.file)["verdict"] == "reproduced"
+
+
+def device_profile_as(spy, stated):
+    """Then a mistake, so that there is a file."""
+    program = client(f"""
+        cudnn, text = Cudnn(), profile(90).encode()
+        device = cudnn.descriptor("DEVICEPROP")
+        name = "CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION"
+        cudnn.must.cudnnBackendSetAttribute(device, name, {stated!r}, len(text), text)
+        cudnn.must.cudnnBackendFinalize(device)
+        cudnn.cudnnBackendSetAttribute(device, name, "CUDNN_TYPE_CHAR", 1, b"?")
+        print(text.decode(), end="")
+    """)
+    return spy.shim(program)
+
+
+@pytest.mark.parametrize(
+    "stated", ["CUDNN_TYPE_INT64", "CUDNN_TYPE_BACKEND_DESCRIPTOR", "CUDNN_TYPE_VOID_PTR", 99999]
+)
+def test_json_is_kept_as_text_whatever_type_the_call_states(spy, stated):
+    run = device_profile_as(spy, stated)
+    given = run.recording["calls"][1]["args"]
+    assert (given["attributeType"], given["arrayOfElements"]) == (stated, [run.stdout])
+    assert spy.replay(run.file)["verdict"] == "reproduced"
+
+
+@pytest.mark.parametrize(
+    ("count", "elements"), [(628, [2**31 - 1, "..."]), (3, ["..."]), (1, ["CUDNN_DATA_HALF"])]
+)
+def test_a_file_with_json_as_elements_of_the_stated_type_opens(spy, count, elements):
+    run = device_profile_as(spy, "CUDNN_TYPE_DATA_TYPE")
+    recording = run.recording
+    recording["calls"][1]["args"] |= {"elementCount": count, "arrayOfElements": elements}
+    run.file.write_text(json.dumps(recording))
+    assert spy.command("show", "--json", run.file).json["calls"] == recording["calls"]
 
 
 def test_a_config_from_the_heuristics_is_stored_as_engine_and_knobs(spy):

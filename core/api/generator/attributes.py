@@ -39,12 +39,15 @@ def table(spec: Spec, function: Function, elements: Parameter, name: str) -> Ite
     def with_trait(trait: str) -> list[int]:
         return sorted({m.value for m in attributes if trait in spec.traits.get(m.name, [])})
 
+    def test_for(values: list[int]) -> str:
+        test = " || ".join(f"value == {value}" for value in values) or "false"
+        return f"[]([[maybe_unused]] int32_t value) {{ return {test}; }}"
+
     if len(with_trait("constant")) > 1:
         raise SpecError("more than one of its attributes is constant")
     types = _types(spec, _members(spec, function.parameter(typed_by)))
     capacities = {member.value: spec.capacities.get(member.name, 1) for member in attributes}
     cases = " ".join(f"case {value}: return {count};" for value, count in capacities.items())
-    appends = " || ".join(f"value == {value}" for value in with_trait("appends")) or "false"
     fields = [
         str(function.index(elements.named_by)),
         str(function.index(typed_by)),
@@ -52,7 +55,8 @@ def table(spec: Spec, function: Function, elements: Parameter, name: str) -> Ite
         str(next(iter(with_trait("constant")), "std::nullopt")),
         f"{name}Types",
         f"[](int32_t value) -> size_t {{ switch (value) {{ {cases} default: return 0; }} }}",
-        f"[]([[maybe_unused]] int32_t value) {{ return {appends}; }}",
+        test_for(with_trait("appends")),
+        test_for(with_trait("text") if elements.role == "attribute" else []),
     ]
     yield f"constexpr Type {name}Types[] = {{{', '.join(types)}}};"
     yield f"constexpr AttributeTable {name} = {{{', '.join(fields)}}};"

@@ -77,6 +77,9 @@ trait buffers CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS CUDNN_ATTR_VARIANT_PACK_WORK
 trait buffers CUDNN_ATTR_VARIANT_PACK_INTERMEDIATES
 trait constant CUDNN_ATTR_TENSOR_CONSTANT_VALUE
 
+# Measured on 9.19 and 9.28: these are set from characters, whatever type the caller states.
+trait text CUDNN_ATTR_*_JSON_REPRESENTATION
+
 # Can carry GPU code.
 trait code CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION
 trait code CUDNN_ATTR_KERNEL_CACHE_JSON_REPRESENTATION
