@@ -18,8 +18,6 @@ using track::ThreadState;
   observe<track::AnyRow>(call, result, before, thread);
 }
 
-bool is_nested() { return track::here.inside_wrapper || track::here.inside_query; }
-
 // It is neither recorded nor counted as a launch: the outermost call stands for it.
 [[gnu::noinline]] void observe_nested(Invocation call, Word result) {
   const Function& function = call.function;
@@ -42,7 +40,7 @@ bool is_nested() { return track::here.inside_wrapper || track::here.inside_query
   if (thread == nullptr) return;
   const InsideWrapper inside(*thread);
   call.status = status_of(call.function, result);
-  process::unnoticed([&] { observe_any(call, result, {}, *thread); });
+  process::unnoticed([&] { observe_any(call, result, kNothingBefore, *thread); });
 }
 
 void observe_latest(const Function& function, Word result, const Before& before,
@@ -124,7 +122,7 @@ void observe_failed_query(Site site, const void* caller, const Word* words, Word
 }
 
 Word observe_unusual(api::Fn id, Word result) {
-  observe_latest(api::function(id), result, {}, *track::existing_thread());
+  observe_latest(api::function(id), result, kNothingBefore, *track::existing_thread());
   return result;
 }
 

@@ -8,6 +8,18 @@
 #include "shim/track/last_error.hpp"
 
 namespace cudnnspy::bind {
+namespace {
+
+void observe_success(track::Record& record, const report::Findings& findings, bool has_finished,
+                     track::ThreadState& thread) {
+  note_work(*record.function, record, has_finished || findings.seen_to_finish, thread);
+  if (process::settings().inventory) report::add_to_inventory(record, thread);
+  if (report::on_findings(record, thread, findings)) return;
+  report::on_success(record, thread);
+  report::capture_if_requested(record, thread, findings);
+}
+
+}  // namespace
 
 constinit const Before kNothingBefore{};
 
@@ -39,15 +51,10 @@ void observe_closely(track::Record& record, api::Word result, const Before& befo
   if (!process::settings().log.empty()) track::log_call(record, result, thread);
   const report::Findings findings =
       before.inspection ? before.inspection->finish(record.status == 0) : report::Findings();
-  if (record.status != 0) {
-    report::on_failure(record, thread, findings);
+  if (record.status == 0) {
+    observe_success(record, findings, has_finished, thread);
   } else {
-    note_work(*record.function, record, has_finished || findings.seen_to_finish, thread);
-    if (process::settings().inventory) report::add_to_inventory(record, thread);
-    if (!report::on_findings(record, thread, findings)) {
-      report::on_success(record, thread);
-      report::capture_if_requested(record, thread, findings);
-    }
+    report::on_failure(record, thread, findings);
   }
   report::dump_if_asked(thread);
 }

@@ -21,6 +21,8 @@ void observe_failed_query(Site site, const void* caller, const api::Word* words,
 // For the frequent call that this thread has just made. Gives the result back.
 [[gnu::cold]] api::Word observe_unusual(api::Fn id, api::Word result);
 
+inline bool is_nested() { return track::here.inside_wrapper || track::here.inside_query; }
+
 // Shared by all wrappers of one signature.
 template <class... Args>
 struct Signature {
@@ -73,8 +75,8 @@ api::Word frequent(Site site, const void* caller, Args... args) {
   const auto [library, target] = shortcut(Row.library, site, caller);
   track::ThreadState* thread = track::existing_thread();
   // No query sets a descriptor.
-  if (target == nullptr || thread == nullptr || track::here.inside_wrapper ||
-      (!kIsSketched && track::here.inside_query)) [[unlikely]] {
+  if (target == nullptr || thread == nullptr ||
+      (kIsSketched ? track::here.inside_wrapper : is_nested())) [[unlikely]] {
     return Signature<Args...>::intercept(args..., site, caller);
   }
   auto* real = reinterpret_cast<api::Word (*)(Args...)>(target);

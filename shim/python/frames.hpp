@@ -1,14 +1,10 @@
 // Follows a thread's frames, through a Memory or any other reader with its at().
 #pragma once
 
-#include <bit>
-
 #include "core/model/place.hpp"
 #include "shim/python/memory.hpp"
 
 namespace cudnnspy::python {
-
-inline constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 template <class Reader>
 class Frames {
@@ -33,20 +29,6 @@ class Frames {
     const uintptr_t address = frame + layout_.frame.instruction;
     return layout_.minor_version < 11 ? reader_.template at<uint32_t>(address)
                                       : reader_.at(address);
-  }
-
-  // Of its code and instruction. The address of code that has been freed, such as a notebook's
-  // cell, is soon used again.
-  uint64_t key(uintptr_t frame) {
-    const uintptr_t its_code = code(frame);
-    uint64_t start = reader_.template at<uint32_t>(its_code + layout_.code.first_line);
-    // A notebook compiles each statement as a module from line 1, so only their tables differ.
-    if (start == 1) [[unlikely]] {
-      const uintptr_t table = reader_.at(its_code + layout_.code.line_table);
-      start = reader_.at(table + layout_.in_object(Layout::kContentsOfBytes));
-    }
-    return its_code * kGoldenRatio + std::rotl(instruction(frame), 17) +
-           std::rotl(reader_.at(its_code + layout_.code.file), 31) + std::rotl(start, 48);
   }
 
  private:

@@ -15,6 +15,7 @@ namespace cudnnspy::python {
 namespace {
 
 constexpr size_t kDeepest = 128;
+constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 // Entries by their keys, which are hashes. It takes no lock, and when crowded, no more entries.
 template <class Entry, int Bits>
@@ -94,13 +95,28 @@ struct OwnMemory {
   }
 };
 
+// Of its code and instruction. The address of code that has been freed, such as a notebook's
+// cell, is soon used again.
+uint64_t key_of(const Layout& layout, uintptr_t frame) {
+  OwnMemory memory;
+  Frames frames(layout, memory);
+  const uintptr_t code = frames.code(frame);
+  uint64_t start = OwnMemory::at<uint32_t>(code + layout.code.first_line);
+  // A notebook compiles each statement as a module from line 1, so only their tables differ.
+  if (start == 1) [[unlikely]] {
+    const uintptr_t table = OwnMemory::at(code + layout.code.line_table);
+    start = OwnMemory::at(table + layout.in_object(Layout::kContentsOfBytes));
+  }
+  return code * kGoldenRatio + std::rotl(frames.instruction(frame), 17) +
+         std::rotl(OwnMemory::at(code + layout.code.file), 31) + std::rotl(start, 48);
+}
+
 [[gnu::noinline]] std::unique_ptr<KnownStack> read_stack(const Layout& layout, uint64_t key,
                                                          std::span<const uintptr_t> found) {
-  OwnMemory own;
   Memory memory(layout);
   auto stack = std::make_unique<KnownStack>(KnownStack{key});
   for (const uintptr_t frame : found) {
-    const uint64_t frame_key = Frames(layout, own).key(frame);
+    const uint64_t frame_key = key_of(layout, frame);
     const KnownFrame* known = known_frames.find(frame_key, [&] {
       return std::make_unique<KnownFrame>(KnownFrame{frame_key, read_frame(layout, memory, frame),
                                                      has_self(layout, memory, frame)});
@@ -132,7 +148,7 @@ template <size_t Index>
   for (uintptr_t frame = frames.innermost(thread); frame != 0 && depth < kDeepest;
        frame = frames.caller(frame)) {
     found[depth++] = frame;
-    key = (std::rotl(key, 23) * kGoldenRatio) ^ frames.key(frame);
+    key = (std::rotl(key, 23) * kGoldenRatio) ^ key_of(kLayout, frame);
   }
   if (depth == 0) return;
   site.stack = known_stacks.find(key, [&found, key, depth] {
