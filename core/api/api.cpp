@@ -13,6 +13,11 @@ std::optional<VersionId> find_version(Predicate matches) {
   return {};
 }
 
+// Without measuring the row's name, whose array is longer than the wanted one.
+bool is_named(const char* row, std::string_view wanted) {
+  return row[wanted.size()] == '\0' && std::string_view(row, wanted.size()) == wanted;
+}
+
 }  // namespace
 
 const Enumerator* Enum::find(int64_t value, VersionId version) const {
@@ -23,9 +28,10 @@ const Enumerator* Enum::find(int64_t value, VersionId version) const {
 }
 
 const Enumerator* Enum::find(std::string_view member, std::optional<VersionId> version) const {
+  if (member.size() >= kEnumeratorNameSize) return nullptr;
   const Enumerator* found = nullptr;
   for (const Enumerator& candidate : members) {
-    if (member != candidate.name) continue;
+    if (!is_named(candidate.name, member)) continue;
     if (!version || (candidate.versions >> *version & 1) != 0) return &candidate;
     if (found == nullptr) found = &candidate;
   }
@@ -40,10 +46,7 @@ bool Enum::has_trait(std::string_view member, uint16_t trait) const {
 std::optional<size_t> Function::index_of(std::string_view parameter) const {
   if (parameter.size() >= kParameterNameSize) return {};
   for (size_t i = 0; i < parameters.size(); ++i) {
-    const char* its_name = parameters[i].name;
-    if (its_name[parameter.size()] == '\0' &&
-        std::string_view(its_name, parameter.size()) == parameter)
-      return i;
+    if (is_named(parameters[i].name, parameter)) return i;
   }
   return {};
 }

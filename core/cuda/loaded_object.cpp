@@ -222,6 +222,8 @@ void for_each_object(const std::function<void(const LoadedObject&)>& visit) {
 std::optional<LoadedObject> object_at(const void* address) {
   // Only the one that matches has its dynamic section read.
   return first_of([at = reinterpret_cast<uintptr_t>(address)](const dl_phdr_info& info) {
+    // This spares most objects' headers, which are seldom in the cache.
+    if (static_cast<intptr_t>(at) < static_cast<intptr_t>(info.dlpi_addr)) return false;
     const auto [begin, end] = bounds_of(info);
     return at >= begin && at < end;
   });

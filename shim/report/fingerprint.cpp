@@ -1,11 +1,13 @@
 #include "shim/report/fingerprint.hpp"
 
 #include "core/api/status.hpp"
+#include "shim/process/signal_context.hpp"
 #include "shim/track/blas.hpp"
 #include "shim/track/decode.hpp"
 #include "shim/track/encode.hpp"
 #include "shim/track/engine_choice.hpp"
 #include "shim/track/history.hpp"
+#include "shim/track/thread_state.hpp"
 
 namespace cudnnspy::report {
 namespace {
@@ -68,13 +70,27 @@ uint64_t record_hash(const Record& record) {
 }
 
 // Refused setters are left out, or a failure would differ from its own repeat.
-uint64_t object_hash(const Record* history) {
-  if (history == nullptr) return 0;
+uint64_t history_hash(const Record* history) {
   uint64_t hash = 0;
   for (const Record* record : track::effective_records(history)) {
     if (!record->was_refused()) hash = mixed(hash, record_hash(*record));
   }
   return hash;
+}
+
+// Every candidate of a search leads to the same graph, which is most of what there is to hash.
+uint64_t object_hash(const Record* history) {
+  if (history == nullptr) return 0;
+  track::ThreadState* thread = track::existing_thread();
+  if (history->kind != api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR || thread == nullptr ||
+      process::in_signal_context()) {
+    return history_hash(history);
+  }
+  if (thread->hashed_graph.get() != history) {
+    thread->graph_hash = history_hash(history);
+    thread->hashed_graph = track::Ref::share(history);
+  }
+  return thread->graph_hash;
 }
 
 // The math type goes with the algorithm, not with the problem.

@@ -248,6 +248,9 @@ void IncidentStore::publish_state() {
         return each.pending ? lacks_draft(each) || (process::settings().print && each.wants_draft())
                             : !each.file.is_announced();
       });
+  // One search follows another, and each change takes a hundred system calls. So while the timer
+  // runs, the handlers stay until its last tick.
+  if (!can_be_lost && timer_running_ && !ending_) return;
   process::before_default_signals(can_be_lost ? +[] { end_abruptly(Ending::kInterrupted); }
                                               : nullptr);
 }

@@ -20,7 +20,7 @@ void retire(void* argument) {
   state->recent.clear();
   release(std::exchange(state->last_query, nullptr));
   for (Record*& success : state->successes) release(std::exchange(success, nullptr));
-  state->inner_failure = state->inner_grid = state->inner_failure_grid = {};
+  state->inner_failure = state->inner_grid = state->inner_failure_grid = state->hashed_graph = {};
   state->scalars = {};
   state->unread_errors.clear();
   state->last_runtime_error = 0;

@@ -113,6 +113,8 @@ struct ThreadState {
   bool awaits_progress = false;  // After a failure that progress can show to be harmless.
   int32_t last_runtime_error = 0;
   Record* successes[api::kStageCount] = {};
+  Ref hashed_graph;
+  uint64_t graph_hash = 0;
   std::atomic<bool> dump_wanted = false;
 
   std::atomic<bool> taken = true;

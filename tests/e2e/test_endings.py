@@ -78,15 +78,18 @@ print(ctypes.CDLL(None, use_errno=True).{call}, ctypes.get_errno())""")
 
 
 def test_the_default_actions_are_back_once_nothing_can_be_lost(spy):
-    caught = "print(open('/proc/self/status').read().split('SigCgt:')[1].split()[0][-8:])"
-    program = client(f"""
+    program = client("""
+        import time
+        caught = lambda: open("/proc/self/status").read().split("SigCgt:")[1].split()[0][-8:]
         conv = Convolution(Cudnn(), Runtime())
-        {caught}
-        conv.workspace_size(0), conv.run(algo=1)
-        {caught}
+        before = caught()
+        conv.workspace_size(0)
+        assert caught() != before
+        conv.run(algo=1)
+        while caught() != before:
+            time.sleep(0.01)
     """)
-    before, after = spy.shim(program, simulated("algo=0 -> refuse")).stdout.split()
-    assert before == after
+    assert spy.shim(program, simulated("algo=0 -> refuse")).status == 0
 
 
 @pytest.mark.parametrize("how", ["signal(SIGTERM, own)", "replaced_by_sigaction(SIGTERM)"])
