@@ -150,6 +150,34 @@ def test_a_graph_keeps_descriptors_that_were_destroyed(spy):
     assert spy.replay(run.file)["verdict"] == "reproduced"
 
 
+@pytest.mark.parametrize(("kind", "part"), [("FP32", "c_float"), ("FP64", "c_double")])
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        (
+            "cudnn.cudnnSetRNNDataDescriptor(cudnn.make('cudnnCreateRNNDataDescriptor'),"
+            " kind, 0, 1, 1, 1, ints(1), number)",
+            [0.5, -2.0],
+        ),
+        (
+            "tensor = cudnn.descriptor('TENSOR', DATA_TYPE=('DATA_TYPE', kind));"
+            " cudnn.set(tensor, 'TENSOR_CONSTANT_VALUE', 'VOID_PTR', ctypes.addressof(number));"
+            " cudnn.cudnnBackendFinalize(tensor)",
+            [[0.5, -2.0]],
+        ),
+    ],
+    ids=["element", "constant"],
+)
+def test_one_element_of_a_complex_type_is_a_pair(spy, kind, part, calls, expected):
+    setup = (
+        f"cudnn, kind, number = Cudnn(), 'CUDNN_DATA_COMPLEX_{kind}', (ctypes.{part} * 2)(0.5, -2)"
+    )
+    run = spy.shim(client(f"{setup}; {calls}"))
+    recording = next(each for each in run.recordings if "-2" in json.dumps(each["calls"]))
+    assert expected in [list(call["args"].values())[-1] for call in recording["calls"]]
+    assert {spy.replay(file)["verdict"] for file in run.files} == {"reproduced"}
+
+
 def device_profile_as(spy, stated):
     """Then a mistake, so that there is a file."""
     program = client(f"""

@@ -100,7 +100,9 @@ class Careless(Cudnn):
                 at = self.random.randrange(len(arguments))
                 arguments[at] = self.wrong(parameters[at], arguments[at])
             for slot, value in enumerate(arguments):
-                if roles[slot] in ("array", "attribute") and value is not None:
+                # A getter reads the descriptors that it is to fill.
+                holds_objects = getattr(value, "_type_", None) is c_void_p
+                if holds_objects or (roles[slot] in ("array", "attribute") and value is not None):
                     arguments[slot] = self.fence.copy(value, slot)
             status = real(*arguments)
             self.note(name, status)

@@ -54,7 +54,7 @@ def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
     missed = {}
     for file, recording in recordings.items():
         calls = json.dumps([recording["failure"]["kind"], recording["calls"]])
-        if calls not in replayed and not any(map(reads_unset_memory, recording["calls"][-1:])):
+        if calls not in replayed and not any(map(reads_unset_memory, recording["calls"])):
             replayed.add(calls)
             # A wrong attribute name can be that of a serialized plan.
             result = spy.replay(file, REAL, "--trust", **SAME_RUBBISH)

@@ -39,9 +39,8 @@ std::string type_text(api::Type type) {
   }
 }
 
-bool is_complex_scale(const Call& call, const Value& value) {
-  return api::is_blas(call.function->library) && value.list().size() == 2 &&
-         value.list()[0].real() && value.list()[1].real();
+bool is_complex(const Value& value) {
+  return value.list().size() == 2 && value.list()[0].real() && value.list()[1].real();
 }
 
 class Checker {
@@ -128,8 +127,11 @@ class Checker {
       case Role::kScale:
       case Role::kElement:
         if (call.scale_is_buffer(index)) return check_buffer(value);
-        if (!no_target && !value.real() && !is_complex_scale(call, value))
-          reject(place(), "a number", value);
+        // Only cuDNN's alpha and beta are real whatever the tensor's type.
+        if (is_complex(value) &&
+            (parameter.role == Role::kElement || api::is_blas(call.function->library)))
+          return;
+        if (!no_target && !value.real()) reject(place(), "a number", value);
         return;
       case Role::kAttributeResult:
         if (!parameter.fills_objects_of(type)) return;
@@ -168,7 +170,7 @@ class Checker {
     for (const Value& element : array.elements) {
       if (buffers) {
         check_buffer(element);
-      } else {
+      } else if (!constant || !is_complex(element)) {
         check_element(element, constant ? api::Type{Element::kDouble, 0} : type);
       }
     }
