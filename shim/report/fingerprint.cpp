@@ -119,6 +119,19 @@ uint64_t modes_hash(const Record* handle) {
   return sum;
 }
 
+// That is a mistake, whatever the candidate. What a getter has filled is final from the start.
+bool was_final_already(const Record& finalize) {
+  if (finalize.status == 0 ||
+      api::status_category(track::status_text(finalize)) != "CUDNN_STATUS_BAD_PARAM")
+    return false;
+  for (const Record* past = finalize.previous; past != nullptr; past = past->previous) {
+    if (past->form != Record::Form::kCall ||
+        (past->is(Fn::cudnnBackendFinalize) && past->status == 0))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 uint64_t mixed(uint64_t hash, uint64_t value) {
@@ -132,6 +145,7 @@ Stage stage_of(const Record& call) {
                                                                                    : Stage::kNone;
   }
   if (call.function->id != Fn::cudnnBackendFinalize) return call.function->stage;
+  if (was_final_already(call)) return Stage::kNone;
   switch (call.kind) {
     case api::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
       // A graph that is sound but not supported is a search that ends at once.

@@ -178,6 +178,24 @@ def test_one_element_of_a_complex_type_is_a_pair(spy, kind, part, calls, expecte
     assert {spy.replay(file)["verdict"] for file in run.files} == {"reproduced"}
 
 
+@pytest.mark.parametrize("final", ["config", "plan"])
+def test_finalizing_a_candidate_again_is_a_mistake_and_no_lack_of_engines(spy, final):
+    run = spy.shim(
+        client(f"""
+            cudnn = Cudnn()
+            graph = Graph(cudnn)
+            config = c_void_p(graph.configs()[0])
+            plan = cudnn.descriptor("EXECUTION_PLAN", ENGINE_CONFIG=("BACKEND_DESCRIPTOR", config))
+            cudnn.set(plan, "EXECUTION_PLAN_DEVICEPROP", *graph.device["DEVICEPROP"])
+            if {final == "plan"}:
+                cudnn.must.cudnnBackendFinalize(plan)
+            cudnn.cudnnBackendFinalize({final})
+        """)
+    )
+    assert run.recording["failure"]["kind"] == "status"
+    assert spy.replay(run.file)["verdict"] == "reproduced"
+
+
 def device_profile_as(spy, stated):
     """Then a mistake, so that there is a file."""
     program = client(f"""

@@ -15,7 +15,7 @@ import sys
 import threading
 from ctypes import byref, c_double, c_int, c_int64, c_void_p
 
-from support.client import SPEC, Cudnn, Graph, ints, packed
+from support.client import ENUMS, SPEC, Cudnn, Graph, ints, packed
 
 NINE = next(version for version in SPEC.versions if version.tag == "libcudnn.so.9")
 FUNCTIONS = {function.name: function for function in SPEC.functions if NINE in function.versions}
@@ -38,6 +38,17 @@ def needs_no_gpu(function):
 
 LEGACY = [function for function in FUNCTIONS.values() if needs_no_gpu(function)]
 SETTERS = [function for function in LEGACY if function.parameters[0].role == "sets"]
+
+
+def reads_unset_memory(name, arguments):
+    """cuDNN 9.19 checks the channels of a vectorized tensor even if it was given none.
+
+    Its answer then depends on what was on the stack, with or without the shim.
+    """
+    vectorized = ENUMS["CUDNN_TENSOR_NCHW_VECT_C"]
+    return (
+        name == "cudnnSetTensorNdDescriptorEx" and arguments[1] == vectorized and arguments[3] < 2
+    )
 
 
 class Fence:
@@ -104,6 +115,8 @@ class Careless(Cudnn):
                 holds_objects = getattr(value, "_type_", None) is c_void_p
                 if holds_objects or (roles[slot] in ("array", "attribute") and value is not None):
                     arguments[slot] = self.fence.copy(value, slot)
+            if reads_unset_memory(name, arguments):
+                return None
             status = real(*arguments)
             self.note(name, status)
             if status == 0 and "creates" in roles:

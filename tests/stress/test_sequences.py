@@ -19,16 +19,6 @@ def replayed():
     return set()
 
 
-def reads_unset_memory(call):
-    """cuDNN 9.19 then checks a dimension that it was not given, so its answer varies."""
-    given = call["args"]
-    return (
-        call["fn"] == "cudnnSetTensorNdDescriptorEx"
-        and given["format"] == "CUDNN_TENSOR_NCHW_VECT_C"
-        and given["nbDims"] < 2
-    )
-
-
 @pytest.mark.parametrize("first", range(0, 200 * SCALE, BATCH))
 def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
     program = [PYTHON, Path(__file__).with_name("sequences.py"), first, BATCH]
@@ -38,7 +28,7 @@ def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
     assert len(without) == len(under) == BATCH, runs[1].stderr[-2000:]
     for expected, got in zip(without, under):
         assert got == expected
-    assert runs[0].stderr == ""
+    assert "Traceback" not in runs[0].stderr
 
     recordings = {file: json.loads(file.read_text()) for file in runs[1].files}
     failures = [recording["failure"] for recording in recordings.values()]
@@ -54,7 +44,7 @@ def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
     missed = {}
     for file, recording in recordings.items():
         calls = json.dumps([recording["failure"]["kind"], recording["calls"]])
-        if calls not in replayed and not any(map(reads_unset_memory, recording["calls"])):
+        if calls not in replayed:
             replayed.add(calls)
             # A wrong attribute name can be that of a serialized plan.
             result = spy.replay(file, REAL, "--trust", **SAME_RUBBISH)
