@@ -104,7 +104,8 @@ Result ReplayContext::run(const Call& call) {
   for (size_t i = 0; i < call.args.size(); ++i)
     words.push_back(word_for(plan::argument_at(call, i, objects), call, i));
 
-  const Word returned = function.invoke(target, words.data());
+  // An exception that escapes the library aborts the replay, as it did the program.
+  const Word returned = [&]() noexcept { return function.invoke(target, words.data()); }();
   const auto status =
       function.returns == api::Returns::kStatus ? static_cast<int32_t>(returned) : 0;
   Result result{.status = api::status_name(status, version), .words = words, .version = version};
