@@ -13,9 +13,10 @@ std::optional<VersionId> find_version(Predicate matches) {
   return {};
 }
 
-// Without measuring the row's name, whose array is longer than the wanted one.
+// Without measuring the row's name. Its array is longer than the wanted one, and padded with zeros.
 bool is_named(const char* row, std::string_view wanted) {
-  return row[wanted.size()] == '\0' && std::string_view(row, wanted.size()) == wanted;
+  return row[wanted.size()] == '\0' && std::string_view(row, wanted.size()) == wanted &&
+         !wanted.ends_with('\0');
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/api/status.hpp"
-#include "core/model/arrays.hpp"
 
 namespace cudnnspy::model {
 namespace {
@@ -11,12 +10,21 @@ namespace {
 // A file of format 1 can also hold a text attribute's elements as the type that the call stated.
 bool holds_text(const Call& call, size_t parameter) {
   if (!call.sets_attribute(api::Enumerator::kText)) return false;
-  const Array text = array_of(call.args[parameter], api::AttributeTable::kText);
-  const size_t count_at = call.function->parameters[parameter].length.parameter;
-  return (text.cut_short || call.args[count_at].unsigned_integer() == text.elements.size()) &&
-         std::ranges::all_of(text.elements, [](const Value& element) {
-           return element.unsigned_integer().value_or(UINT64_MAX) <= UINT8_MAX;
-         });
+  const Value::List& elements = call.args[parameter].list();
+  if (const auto* text = call.args[parameter].first().get<std::string>()) {
+    const size_t count_at = call.function->parameters[parameter].length.parameter;
+    return elements.size() == 1 ? call.args[count_at].unsigned_integer().value_or(0) == text->size()
+                                : elements.size() == 2 && elements.back().text() == kCutShort;
+  }
+  // JSON that is not ASCII is a list of bytes. This is asked for each, so only a few are looked at.
+  constexpr size_t kMostLookedAt = 256;
+  bool has_brace = false;
+  for (const Value& element : std::span(elements).first(std::min(elements.size(), kMostLookedAt))) {
+    if (element.unsigned_integer().value_or(UINT64_MAX) > UINT8_MAX && element.text() != kCutShort)
+      return false;
+    has_brace |= element.integer() == '{';
+  }
+  return has_brace;
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Signals that would end the process with no handler of its own. The shim handles them only while
-// there is something to lose.
+// Signals that would end the process with no handler of its own. The shim handles them only from
+// when there is something to lose until its timer has stopped.
 #pragma once
 
 #include <csignal>

@@ -74,7 +74,8 @@ bool is_simple_pack(const Record* history) {
     if (history->is(Fn::cudnnBackendFinalize)) continue;
     if (!history->is(Fn::cudnnBackendSetAttribute)) return false;
     const uint64_t bit = uint64_t{1} << (history->int32(api::kAttributeNameAt) & 63);
-    const api::Type type = api::attribute_type(history->int32(api::kAttributeTypeAt));
+    const api::Type type =
+        element_type(history->function->parameters[api::kElementsAt], history->words());
     const Span own = own_elements(*history, api::kElementsAt);
     if ((seen & bit) != 0 || !has_plain_elements(*history, api::kElementsAt, type, own))
       return false;
@@ -172,7 +173,8 @@ void LineWriter::put_variant_pack(const Record& history) {
                                   "CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR");
   });
   put("=");
-  put_elements(history, api::kElementsAt, api::attribute_type(history.int32(api::kAttributeTypeAt)),
+  put_elements(history, api::kElementsAt,
+               element_type(history.function->parameters[api::kElementsAt], history.words()),
                history.span(api::kElementsAt).count == 1);
 }
 

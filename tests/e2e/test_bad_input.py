@@ -108,6 +108,9 @@ def test_a_serialized_plan_loads_only_with_trust(spy):
     """)
     file = spy.shim(program).files[0]
     assert "--trust" in spy.replay(file)["message"]
+    padded = spy.folder / "padded.json"
+    padded.write_text(file.read_text().replace('_REPRESENTATION"', '_REPRESENTATION\\u0000"'))
+    assert spy.command("replay", padded).status == 2
     file.write_text(
         file.read_text().replace('"CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION"', "405")
     )

@@ -220,6 +220,19 @@ def test_json_is_kept_as_text_whatever_type_the_call_states(spy, stated):
     assert spy.replay(run.file)["verdict"] == "reproduced"
 
 
+@pytest.mark.parametrize(("text", "count"), [('{"name": "é"}', 14), ("{}", -1), ("{}", 0)])
+def test_odd_json_under_a_wrong_type_reproduces(spy, text, count):
+    run = spy.shim(
+        client(f"""
+            cudnn, name = Cudnn(), "CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION"
+            device, text = cudnn.descriptor("DEVICEPROP"), {text!r}.encode()
+            cudnn.cudnnBackendSetAttribute(device, name, "CUDNN_TYPE_VOID_PTR", {count}, text)
+            cudnn.cudnnBackendFinalize(device)
+        """)
+    )
+    assert {spy.replay(file)["verdict"] for file in run.files} == {"reproduced"}
+
+
 @pytest.mark.parametrize(
     ("count", "elements"), [(628, [2**31 - 1, "..."]), (3, ["..."]), (1, ["CUDNN_DATA_HALF"])]
 )

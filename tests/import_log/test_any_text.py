@@ -170,6 +170,17 @@ def test_a_thread_is_about_its_first_machine_and_conflicts_lower_the_confidence(
         assert cause["lines"] == [3, 5, 6] and "Line 12 has" in cause["evidence"]
 
 
+def test_a_cause_is_not_weighed_by_a_cudnn_that_the_logs_own_header_outranks():
+    log = (
+        "I! CuDNN (v7605) function cudnnCreate() called:\ni! Time: 2020-01-01T00:00:00.000000\n\n"
+        "RuntimeError: cuDNN error: CUDNN_STATUS_ARCH_MISMATCH\nGPU: RTX 3090\n"
+    )
+    alone, beside = (
+        answer("explain", log + more)["causes"][0] for more in ("", "cuDNN version: 8.9.2\n")
+    )
+    assert (alone["id"], alone["confidence"]) == ("gpu-too-new", "high") and beside == alone
+
+
 def test_a_later_failure_is_less_sure_and_can_be_chosen(spy):
     thread = OPENING + "Any news?\n" * 99 + "I get: CUDA error: out of memory\n"
     causes = answer("explain", thread)["causes"]

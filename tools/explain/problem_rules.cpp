@@ -285,9 +285,11 @@ Finding unusual_layout(const Case& c) {
                              shape_text(*last), shape_text(*first)));
   }
   if (last == nullptr || !c.cudnn || c.cudnn->major >= 8) return {};
-  return cause(kMedium, shape_text(*last) +
-                            " has its channels last (NHWC), which only some of "
-                            "cuDNN 7's operations and algorithms support.");
+  Cause in_cudnn_7 = cause(kMedium, shape_text(*last) +
+                                        " has its channels last (NHWC), which only some of "
+                                        "cuDNN 7's operations and algorithms support.");
+  in_cudnn_7.basis = on::kCudnn;
+  return in_cudnn_7;
 }
 
 }  // namespace

@@ -122,10 +122,18 @@ std::vector<const Statement*> facts_behind(const Cause& cause, const Recording& 
     if (const Statement* found = stated(recording, best_first); counts && found != nullptr)
       facts.push_back(found);
   };
-  add(cause.rests_on(on::kGpu), {fact::kGpu});
+  // A log's own header outranks what the text around it states.
+  const model::Device* gpu = recording.environment.device();
+  const Statement* named = stated(recording, {fact::kGpu});
+  const Statement* cudnn =
+      stated(recording, {fact::kLoadedCudnn, fact::kPackagedCudnn, fact::kInstalledCudnn});
+  if (cause.rests_on(on::kGpu) && named != nullptr && gpu != nullptr &&
+      named->value == fmt::format("{} ({})", gpu->name, gpu->compute_capability))
+    facts.push_back(named);
   add(cause.rests_on(on::kCuda), {fact::kBuiltForCuda, fact::kPackagedCuda, fact::kInstalledCuda});
-  add(cause.rests_on(on::kCudnn) && recording.environment.cudnn.version,
-      {fact::kLoadedCudnn, fact::kPackagedCudnn, fact::kInstalledCudnn});
+  if (cause.rests_on(on::kCudnn) && cudnn != nullptr &&
+      cudnn->value == recording.environment.cudnn.version)
+    facts.push_back(cudnn);
   add(cause.rests_on(on::kWantedCudnn), {fact::kBuiltForCudnn});
   add(cause.id == id::kDriverTooOld, {fact::kDriverCuda, fact::kDriver});
   add(is_about_gpu(cause), {fact::kMachineCode});

@@ -225,7 +225,7 @@ Finding no_kernel_for_gpu(const Case& c) {
                                           : " newer",
                   c.capability.value_or(Version()).major, c.capability.value_or(Version()).minor,
                   kOwnLibraries),
-      on::kGpu | on::kCuda | on::kStatus};
+      on::kGpu | on::kStatus};
 }
 
 Finding driver_too_old(const Case& c) {
