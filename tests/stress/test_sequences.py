@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 from stress.harness import SCALE
-from support.spy import PYTHON, REAL, client, simulated
+from support.spy import PYTHON, REAL, SAME_RUBBISH, simulated
 
 BATCH = 100 if SCALE == 1 else 500
-# cuDNN leaves parts of new descriptors unset. This fills them alike, whatever the heap's history.
-SAME_RUBBISH = {"MALLOC_PERTURB_": 165, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 @pytest.fixture(scope="module")
@@ -51,17 +49,6 @@ def test_results_are_identical_and_every_file_reproduces(spy, first, replayed):
             if result["verdict"] != "reproduced":
                 missed[file] = result["message"]
     assert missed == {}
-
-
-def test_an_exception_that_escapes_cudnn_reproduces_as_an_abort(spy):
-    # cuDNN takes the device for a graph, and reserves as much as the rubbish in it says.
-    program = client("""
-        cudnn = Cudnn()
-        cudnn.descriptor("ENGINEHEUR", OPERATION_GRAPH=Graph(cudnn, gpu=75).device["DEVICEPROP"])
-    """)
-    run = spy.shim(program, **SAME_RUBBISH)
-    assert "terminate called" in run.stderr
-    assert spy.replay(run.file, REAL, **SAME_RUBBISH)["verdict"] == "reproduced"
 
 
 def test_sketches_give_the_files_that_whole_records_give(spy):

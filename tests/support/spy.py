@@ -34,6 +34,8 @@ COMPILER = "aarch64-linux-gnu-g++" if ARM_ROOT else "g++"
 
 # Environments. The first hides any GPU that the machine has.
 REAL = {"LD_LIBRARY_PATH": f"{CUDNN.parent}:{CUDART.parent}", "CUDA_VISIBLE_DEVICES": ""}
+# cuDNN leaves parts of new descriptors unset. This fills them alike, whatever the heap's history.
+SAME_RUBBISH = {"MALLOC_PERTURB_": 165, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 SIMULATED = {"LD_LIBRARY_PATH": BUILD / "simgpu"}
 
 
